@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(tern VERSION 0.1.0 DESCRIPTION "Molecular dynamics in C11 and CUDA" LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+option(TERN_TESTS "Build the tests, which need GoogleTest" OFF)
+option(TERN_WERROR "Treat compiler warnings as errors" OFF)
+set(TERN_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(TernCuda)
+include(TernDependencies)
+include(TernTargets)
+
+foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded fileio mdrun)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+    endif()
+endforeach()
+tern_add_libraries()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/apps/mdrun/CMakeLists.txt)
+add_subdirectory(apps/mdrun)
+endif()
+
+if(TERN_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,107 @@
+/** @file
+ *  GROMACS's files: reading run inputs, and writing trajectories, energies and structures.
+ *
+ *  All arrays are in host memory. The context, of either back end, only holds the error message,
+ *  which names the file. */
+#ifndef TERN_FILEIO_H
+#define TERN_FILEIO_H
+
+#include <tern/topology.h>
+
+TERN_BEGIN_DECLS
+
+/** A system, its starting state and the settings of a run. */
+typedef struct tern_run_input {
+    tern_system system;         /**< The molecules. */
+    tern_parameters parameters; /**< The settings. */
+    tern_triangular box;        /**< The cell. */
+    const tern_vec3 *x;         /**< Per atom. */
+    const tern_vec3 *v;         /**< Per atom, half a step earlier; NULL for rest. */
+} tern_run_input;
+
+/** The contents of a .tpr file. */
+typedef struct tern_tpr tern_tpr;
+
+/** Reads a whole .tpr file.
+ *  @return TERN_ERR_IO; TERN_ERR_FORMAT for a damaged file; TERN_ERR_UNSUPPORTED, with the setting
+ *  named as in an .mdp file, if it asks for anything that #tern_run_input cannot express. */
+TERN_API tern_status tern_tpr_read(tern_context *ctx, const char *path, tern_tpr **out);
+
+/** Returns the contents, which live as long as `self`. */
+TERN_API const tern_run_input *tern_tpr_input(const tern_tpr *self);
+
+/** Frees the contents. Accepts NULL. */
+TERN_API void tern_tpr_destroy(tern_tpr *self);
+
+/** A file that is being written. Each call writes a whole record and flushes it. */
+typedef struct tern_output tern_output;
+
+/** Checks that tern_output_open() could create the file, and changes nothing. */
+TERN_API tern_status tern_output_check(tern_context *ctx, const char *path);
+
+/** Creates a file. One that exists is first renamed to `#name.N#`, with the lowest free N. */
+TERN_API tern_status tern_output_open(tern_context *ctx, const char *path, tern_output **out);
+
+/** Returns the path that the earlier file was renamed to, or NULL if there was none. */
+TERN_API const char *tern_output_backup(const tern_output *self);
+
+/** Closes the file and frees `self`, whatever the result. Accepts NULL. */
+TERN_API tern_status tern_output_close(tern_output *self);
+
+/** Appends bytes as they are. */
+TERN_API tern_status tern_output_write(tern_output *self, const void *bytes, size_t size);
+
+/** A state to write. */
+typedef struct tern_frame {
+    int64_t step;        /**< The step's number. */
+    double time;         /**< ps. */
+    tern_triangular box; /**< The cell. */
+    size_t atom_count;   /**< The length of the arrays. */
+    const tern_vec3 *x;  /**< Positions, or NULL. */
+    const tern_vec3 *v;  /**< Velocities, or NULL. */
+    const tern_vec3 *f;  /**< Forces, or NULL. */
+} tern_frame;
+
+/** Appends the positions as an .xtc frame, rounded to 1/`precision` nm. */
+TERN_API tern_status tern_write_xtc(tern_output *file, const tern_frame *frame, float precision);
+
+/** Appends the arrays that are present as a single-precision .trr frame. */
+TERN_API tern_status tern_write_trr(tern_output *file, const tern_frame *frame);
+
+/** Appends the positions, and the velocities if present, as a .gro frame. */
+TERN_API tern_status tern_write_gro(tern_output *file, const tern_system *system,
+                                    const tern_frame *frame);
+
+/** What a column of an energy file is called. */
+typedef struct tern_energy_label {
+    const char *name; /**< Such as "Potential". */
+    const char *unit; /**< Such as "kJ/mol". */
+} tern_energy_label;
+
+/** One column's value at a step, and its statistics over the samples since the last frame. */
+typedef struct tern_energy_value {
+    double value;   /**< At the frame's step. */
+    double sum;     /**< Of the samples. */
+    double squares; /**< The sum of their squared deviations from their mean. */
+} tern_energy_value;
+
+/** A frame of an energy file. */
+typedef struct tern_energy_frame {
+    int64_t step;                    /**< The step's number. */
+    double time;                     /**< ps. */
+    double time_step;                /**< ps. */
+    int64_t step_count;              /**< Steps since the last frame. */
+    int64_t sample_count;            /**< Samples in the sums; under 2, no sums are written. */
+    size_t column_count;             /**< As in the header. */
+    const tern_energy_value *values; /**< Per column. */
+} tern_energy_frame;
+
+/** Begins an .edr file. */
+TERN_API tern_status tern_write_edr_header(tern_output *file, size_t column_count,
+                                           const tern_energy_label *labels);
+
+/** Appends an .edr frame. */
+TERN_API tern_status tern_write_edr_frame(tern_output *file, const tern_energy_frame *frame);
+
+TERN_END_DECLS
+#endif

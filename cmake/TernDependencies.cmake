@@ -1,0 +1,14 @@
+# The libraries that host code needs.
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
+find_path(TERN_FFTW_INCLUDE fftw3.h REQUIRED)
+find_library(TERN_FFTW_LIBRARY fftw3f REQUIRED)
+find_library(TERN_FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
+find_path(TERN_RANDOM123_INCLUDE Random123/philox.h REQUIRED)
+
+set(TERN_LINK_LIBRARIES
+    ${TERN_FFTW_THREADS_LIBRARY} ${TERN_FFTW_LIBRARY} OpenMP::OpenMP_C Threads::Threads m)
+if(TERN_CUDA)
+    list(APPEND TERN_LINK_LIBRARIES CUDA::cudart_static CUDA::cufft)
+endif()

@@ -1,0 +1,81 @@
+/* Bonded forces on the CPU, without atomics: entries write apart, and atoms collect. */
+#include <string.h>
+
+#include "bonded/entry.h"
+#include "core/adjacency.h"
+
+tern_status tern_bonded_prepare_cpu(tern_bonded *self, tern_pool *scratch)
+{
+    const size_t outputs = (size_t)self->output_count, atoms = (size_t)self->workspace->atom_count;
+    int32_t *owners = tern_pool_host(scratch, outputs, sizeof *owners);
+    self->outputs = tern_pool_buffer(&self->pool, outputs, sizeof *self->outputs);
+    self->atom_outputs = tern_pool_buffer(&self->pool, outputs, sizeof *self->atom_outputs);
+    self->first_output = tern_pool_buffer(&self->pool, atoms + 1, sizeof *self->first_output);
+    TERN_TRY(scratch->status);
+    TERN_TRY(self->pool.status);
+    for (int32_t k = 0; k < self->list_count; k++) {
+        const bonded_list *list = &self->args.lists[k];
+        memcpy(owners + list->first_output, list->atoms,
+               (size_t)list->count * (size_t)term_arity(list->term) * sizeof *owners);
+    }
+    tern_group_by_key(outputs, owners, atoms, self->first_output, self->atom_outputs);
+    return TERN_OK;
+}
+
+TERN_INLINE void run_entries(const tern_bonded *self, const bonded_list *list, int arity,
+                             int32_t first, double *tally)
+{
+    const tern_lattice lattice = *self->args.slots.lattice;
+    const int32_t end = min_int(first + BATCH, list->count);
+    for (int32_t entry = first; entry < end; entry++) {
+        int32_t slots[MAX_ARITY];
+        tern_vec3 *f = self->outputs + list->first_output + (size_t)entry * (size_t)arity;
+        entry_forces(&self->args, &lattice, list, arity, entry, slots, f, tally);
+    }
+}
+
+static void run_batch(const tern_bonded *self, int32_t batch, bool energy)
+{
+    int32_t first;
+    const bonded_list *list = batch_list(&self->args, batch, &first);
+    double sums[TALLY_SIZE] = {0}, *tally = energy ? sums : NULL;
+    switch (term_arity(list->term)) {
+    case 1:
+        run_entries(self, list, 1, first, tally);
+        break;
+    case 2:
+        run_entries(self, list, 2, first, tally);
+        break;
+    case 3:
+        run_entries(self, list, 3, first, tally);
+        break;
+    case 4:
+        run_entries(self, list, 4, first, tally);
+        break;
+    default:
+        run_entries(self, list, MAX_ARITY, first, tally);
+    }
+    if (energy)
+        tally_add(&self->args.slots, sums, list->term, TERN_TERM_COULOMB_14);
+}
+
+tern_status tern_bonded_compute_cpu(tern_bonded *self, bool energy)
+{
+    const tern_slots *slots = &self->args.slots;
+#pragma omp parallel num_threads(self->pool.ctx->threads)
+    {
+#pragma omp for schedule(static, 4)
+        for (int32_t batch = 0; batch < self->args.batch_count; batch++)
+            run_batch(self, batch, energy);
+#pragma omp for schedule(static, 256) nowait
+        for (int32_t atom = 0; atom < self->workspace->atom_count; atom++) {
+            if (self->first_output[atom] == self->first_output[atom + 1])
+                continue;
+            tern_vec3 f = vec3_zero();
+            for (int32_t k = self->first_output[atom]; k < self->first_output[atom + 1]; k++)
+                f = vec3_add(f, self->outputs[self->atom_outputs[k]]);
+            slots_add_force(slots, slots->place[atom].slot, f);
+        }
+    }
+    return TERN_OK;
+}

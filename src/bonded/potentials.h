@@ -1,0 +1,187 @@
+/* The bonded potentials.
+ *
+ * Each takes the links b[k] = x[k + 1] - x[k] along its chain of atoms, adds the energy's gradient
+ * by each link to g[k], and returns the energy. Forces and virial follow from those alike for all
+ * of them. */
+#ifndef TERN_BONDED_POTENTIALS_H
+#define TERN_BONDED_POTENTIALS_H
+
+#include <tern/topology.h>
+
+#include "core/units.h"
+#include "core/vec.h"
+
+/* Zero for zero, so that a direction that is undefined gets no force. */
+TERN_INLINE float safe_inverse_sqrt(float x)
+{
+    return x > 1e-30f ? inverse_sqrt(x) : 0.0f;
+}
+
+TERN_INLINE float harmonic_bond(tern_vec3 b, float r0, float k, tern_vec3 *g)
+{
+    const float r2 = vec3_norm2(b), stretch = sqrtf(r2) - r0;
+    *g = vec3_add_scaled(*g, b, k * stretch * safe_inverse_sqrt(r2));
+    return 0.5f * k * stretch * stretch;
+}
+
+TERN_INLINE float gromos_bond(tern_vec3 b, const float *p, tern_vec3 *g)
+{
+    const float excess = vec3_norm2(b) - p[0];
+    *g = vec3_add_scaled(*g, b, p[1] * excess);
+    return 0.25f * p[1] * excess * excess;
+}
+
+/* Returns the Lennard-Jones energy. */
+TERN_INLINE float pair_14(tern_vec3 b, const float *p, tern_vec3 *g, float *coulomb)
+{
+    const float inv_r = inverse_sqrt(vec3_norm2(b)), inv_r2 = inv_r * inv_r,
+                inv_r6 = inv_r2 * inv_r2 * inv_r2;
+    const float attraction = p[0] * inv_r6, repulsion = p[1] * inv_r6 * inv_r6;
+    *coulomb = p[2] * inv_r;
+    *g = vec3_add_scaled(*g, b, (6.0f * attraction - 12.0f * repulsion - *coulomb) * inv_r2);
+    return repulsion - attraction;
+}
+
+/* By the normal rather than the cosine, which keeps its precision near 180 degrees. */
+TERN_INLINE float harmonic_angle(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const tern_vec3 normal = vec3_cross(b[0], b[1]);
+    const float n2 = vec3_norm2(normal), inv_n = safe_inverse_sqrt(n2);
+    const float bend = atan2f(n2 * inv_n, -vec3_dot(b[0], b[1])) - p[0];
+    const float torque = p[1] * bend * inv_n;
+    g[0] = vec3_add_scaled(g[0], vec3_cross(normal, b[0]), torque / vec3_norm2(b[0]));
+    g[1] = vec3_add_scaled(g[1], vec3_cross(b[1], normal), torque / vec3_norm2(b[1]));
+    return 0.5f * p[1] * bend * bend;
+}
+
+TERN_INLINE float gromos_angle(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const float inv0 = inverse_sqrt(vec3_norm2(b[0])), inv1 = inverse_sqrt(vec3_norm2(b[1]));
+    const tern_vec3 u0 = vec3_scale(b[0], inv0), u1 = vec3_scale(b[1], inv1);
+    const float excess = -vec3_dot(u0, u1) - p[0];
+    g[0] = vec3_add_scaled(g[0], vec3_reject(u1, u0), -p[1] * excess * inv0);
+    g[1] = vec3_add_scaled(g[1], vec3_reject(u0, u1), -p[1] * excess * inv1);
+    return 0.5f * p[1] * excess * excess;
+}
+
+TERN_INLINE float urey_bradley(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const float bond = harmonic_bond(vec3_add(b[0], b[1]), p[2], p[3], &g[0]);
+    g[1] = g[0];
+    return bond + harmonic_angle(b, p, g);
+}
+
+/* A dihedral angle and its gradient by three links: Blondel and Karplus, J. Comput. Chem. 17,
+ * 1132 (1996). Where three atoms are in line, the angle is 0 and has no gradient. */
+typedef struct torsion {
+    float cosine, sine;
+    tern_vec3 gradient[3];
+} torsion;
+
+TERN_INLINE torsion torsion_of(const tern_vec3 *b)
+{
+    const tern_vec3 m = vec3_cross(b[0], b[1]), n = vec3_cross(b[1], b[2]);
+    const float axis2 = vec3_norm2(b[1]), m2 = vec3_norm2(m), n2 = vec3_norm2(n);
+    const float least = 1e-7f * axis2 * axis2;
+    torsion t = {1.0f, 0.0f, {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}};
+    if (m2 <= least || n2 <= least)
+        return t;
+    const float inv_m = inverse_sqrt(m2), inv_n = inverse_sqrt(n2), inv_axis = inverse_sqrt(axis2);
+    const float axis = axis2 * inv_axis;
+    t.cosine = vec3_dot(m, n) * inv_m * inv_n;
+    t.sine = vec3_dot(b[0], n) * axis * inv_m * inv_n;
+    t.gradient[0] = vec3_scale(m, axis * inv_m * inv_m);
+    t.gradient[2] = vec3_scale(n, axis * inv_n * inv_n);
+    t.gradient[1] =
+        vec3_add_scaled(vec3_scale(t.gradient[0], -vec3_dot(b[0], b[1]) * inv_axis * inv_axis),
+                        t.gradient[2], -vec3_dot(b[2], b[1]) * inv_axis * inv_axis);
+    return t;
+}
+
+TERN_INLINE void torsion_apply(const torsion *t, float slope, tern_vec3 *g)
+{
+    TERN_UNROLL
+    for (int k = 0; k < 3; k++)
+        g[k] = vec3_add_scaled(g[k], t->gradient[k], slope);
+}
+
+/* p holds k, k cos phi0, k sin phi0 and a multiplicity that is not negative. */
+TERN_INLINE float periodic_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const torsion t = torsion_of(b);
+    float cosine = 1.0f, sine = 0.0f;
+    for (int n = (int)p[3]; n > 0; n--) {
+        const float next = cosine * t.cosine - sine * t.sine;
+        sine = sine * t.cosine + cosine * t.sine;
+        cosine = next;
+    }
+    torsion_apply(&t, p[3] * (cosine * p[2] - sine * p[1]), g);
+    return p[0] + cosine * p[1] + sine * p[2];
+}
+
+/* p holds the Ryckaert-Bellemans coefficients. */
+TERN_INLINE float power_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const torsion t = torsion_of(b);
+    float energy = p[5], slope = 0.0f;
+    TERN_UNROLL
+    for (int n = 4; n >= 0; n--) {
+        slope = multiply_add(slope, -t.cosine, energy);
+        energy = multiply_add(energy, -t.cosine, p[n]);
+    }
+    torsion_apply(&t, slope * t.sine, g);
+    return energy;
+}
+
+TERN_INLINE float harmonic_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const torsion t = torsion_of(b);
+    const float turn = (float)(2.0 * TERN_PI);
+    float twist = atan2f(t.sine, t.cosine) - p[0];
+    twist -= turn * round_small(twist / turn);
+    torsion_apply(&t, p[1] * twist, g);
+    return 0.5f * p[1] * twist * twist;
+}
+
+/* The cubic Hermite basis at an angle, by end of the interval and then for the value and the
+ * derivative there. Returns the interval. */
+TERN_INLINE int32_t hermite_basis(const torsion *t, int32_t size, float basis[2][2],
+                                  float slopes[2][2])
+{
+    const float h = (float)(2.0 * TERN_PI) / (float)size;
+    const float at = (atan2f(t->sine, t->cosine) + (float)TERN_PI) / h;
+    const int32_t interval = clamped_index(at, size - 1);
+    const float u = at - (float)interval, v = 1.0f - u;
+    basis[0][0] = v * v * (1.0f + 2.0f * u), slopes[0][0] = -6.0f * u * v / h;
+    basis[0][1] = h * u * v * v, slopes[0][1] = v * (1.0f - 3.0f * u);
+    basis[1][0] = u * u * (1.0f + 2.0f * v), slopes[1][0] = 6.0f * u * v / h;
+    basis[1][1] = -h * u * u * v, slopes[1][1] = u * (1.0f - 3.0f * v);
+    return interval;
+}
+
+TERN_INLINE float correction_map(const tern_vec3 *b, const float *p, const tern_cmap *cmap,
+                                 tern_vec3 *g)
+{
+    const torsion phi = torsion_of(b), psi = torsion_of(b + 1);
+    const int32_t size = cmap->size;
+    float u[2][2], du[2][2], v[2][2], dv[2][2];
+    const int32_t row = hermite_basis(&phi, size, u, du), column = hermite_basis(&psi, size, v, dv);
+    float energy = 0.0f, by_phi = 0.0f, by_psi = 0.0f;
+    TERN_UNROLL
+    for (int corner = 0; corner < 4; corner++) {
+        const int i = corner / 2, j = corner % 2;
+        const int32_t node = ((int32_t)p[0] * size + (row + i) % size) * size + (column + j) % size;
+        TERN_UNROLL
+        for (int k = 0; k < 4; k++) {
+            const float value = cmap->nodes[4 * node + k];
+            energy += value * u[i][k % 2] * v[j][k / 2];
+            by_phi += value * du[i][k % 2] * v[j][k / 2];
+            by_psi += value * u[i][k % 2] * dv[j][k / 2];
+        }
+    }
+    torsion_apply(&phi, by_phi, g);
+    torsion_apply(&psi, by_psi, g + 1);
+    return energy;
+}
+
+#endif

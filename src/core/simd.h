@@ -1,0 +1,36 @@
+/* The widest float vector of the instruction set that the including file is compiled for.
+ * The arithmetic operators are the compiler's, and mix with scalars.
+ *
+ * Each header below defines SIMD_WIDTH, the types `lanes` and `int_lanes`, and:
+ *
+ *   lanes_splat(x), lanes_fma(a, b, c), lanes_min(a, b), lanes_max(a, b), lanes_rsqrt(x)
+ *   lanes_load_some(from)           up to eight floats; further lanes are zero
+ *   lanes_if_below(a, b, value)     the value where a < b, else zero
+ *   lanes_below(a, b)               a bit for each lane with a < b
+ *   lanes_lookup(row, count, i)     row[i]; a row of `count` is readable up to the next 32
+ *   lanes_from_quads(quads, out)    SIMD_WIDTH four-vectors into one vector per component
+ *   lanes_to_quads(in, quads)       the reverse for three components, with a zero fourth */
+#ifndef TERN_CORE_SIMD_H
+#define TERN_CORE_SIMD_H
+
+#include "core/quad.h"
+
+#if defined(TERN_SIMD_AVX512_KERNELS)
+#include "core/simd_avx512.h"
+#elif defined(TERN_SIMD_AVX2_KERNELS)
+#include "core/simd_avx2.h"
+#else
+#include "core/simd_portable.h"
+#endif
+
+TERN_INLINE float lanes_sum(lanes v)
+{
+    quad parts[SIMD_WIDTH / 4];
+    memcpy(parts, &v, sizeof v);
+    TERN_UNROLL
+    for (int i = 1; i < SIMD_WIDTH / 4; i++)
+        parts[0] += parts[i];
+    return quad_sum(parts[0]);
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* simd.h for AVX2 with FMA. */
+#ifndef TERN_CORE_SIMD_AVX2_H
+#define TERN_CORE_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#include "core/quad.h"
+
+enum { SIMD_WIDTH = 8 };
+typedef __m256 lanes;
+typedef int32_t int_lanes __attribute__((vector_size(32)));
+
+TERN_INLINE lanes lanes_splat(float x)
+{
+    return _mm256_set1_ps(x);
+}
+
+TERN_INLINE lanes lanes_load_some(const float *from)
+{
+    return _mm256_loadu_ps(from);
+}
+
+TERN_INLINE lanes lanes_fma(lanes a, lanes b, lanes c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+TERN_INLINE lanes lanes_min(lanes a, lanes b)
+{
+    return _mm256_min_ps(a, b);
+}
+
+TERN_INLINE lanes lanes_max(lanes a, lanes b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+TERN_INLINE lanes lanes_rsqrt(lanes x)
+{
+    const lanes guess = _mm256_rsqrt_ps(x);
+    return lanes_fma(x * guess, guess, lanes_splat(-3.0f)) * (guess * -0.5f);
+}
+
+TERN_INLINE lanes lanes_if_below(lanes a, float b, lanes value)
+{
+    return _mm256_and_ps(_mm256_cmp_ps(a, lanes_splat(b), _CMP_LT_OQ), value);
+}
+
+TERN_INLINE uint32_t lanes_below(lanes a, float b)
+{
+    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, lanes_splat(b), _CMP_LT_OQ));
+}
+
+TERN_INLINE lanes lanes_lookup(const float *row, int32_t count, int_lanes i)
+{
+    if (count > 32)
+        return _mm256_i32gather_ps(row, (__m256i)i, 4);
+    lanes parts[4];
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++)
+        parts[k] =
+            _mm256_permutevar8x32_ps(_mm256_loadu_ps(row + SIMD_WIDTH * (size_t)k), (__m256i)i);
+    /* A blend goes by the sign bit. */
+    const lanes odd = (lanes)_mm256_slli_epi32((__m256i)i, 28),
+                upper = (lanes)_mm256_slli_epi32((__m256i)i, 27);
+    return _mm256_blendv_ps(_mm256_blendv_ps(parts[0], parts[1], odd),
+                            _mm256_blendv_ps(parts[2], parts[3], odd), upper);
+}
+
+/* Transposes each group of four lanes across four vectors. */
+TERN_INLINE void lanes_transpose(const lanes *in, lanes *out)
+{
+    const lanes a = _mm256_unpacklo_ps(in[0], in[1]), b = _mm256_unpacklo_ps(in[2], in[3]);
+    const lanes c = _mm256_unpackhi_ps(in[0], in[1]), d = _mm256_unpackhi_ps(in[2], in[3]);
+    out[0] = _mm256_shuffle_ps(a, b, 0x44), out[1] = _mm256_shuffle_ps(a, b, 0xee);
+    out[2] = _mm256_shuffle_ps(c, d, 0x44), out[3] = _mm256_shuffle_ps(c, d, 0xee);
+}
+
+TERN_INLINE void lanes_from_quads(const quad *quads, lanes *out)
+{
+    lanes rows[4];
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++)
+        rows[k] = _mm256_set_m128(quads[k + 4], quads[k]);
+    lanes_transpose(rows, out);
+}
+
+TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
+{
+    lanes rows[4];
+    lanes_transpose((const lanes[4]){in[0], in[1], in[2], lanes_splat(0.0f)}, rows);
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++) {
+        quads[k] = _mm256_castps256_ps128(rows[k]);
+        quads[k + 4] = _mm256_extractf128_ps(rows[k], 1);
+    }
+}
+
+#endif

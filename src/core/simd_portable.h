@@ -1,0 +1,77 @@
+/* simd.h with the compiler's generic vectors. */
+#ifndef TERN_CORE_SIMD_PORTABLE_H
+#define TERN_CORE_SIMD_PORTABLE_H
+
+#include "core/quad.h"
+
+enum { SIMD_WIDTH = 4 };
+typedef quad lanes;
+typedef int32_t int_lanes __attribute__((vector_size(16)));
+
+TERN_INLINE lanes lanes_splat(float x)
+{
+    return (lanes){x, x, x, x};
+}
+
+TERN_INLINE lanes lanes_load_some(const float *from)
+{
+    return quad_load(from);
+}
+
+TERN_INLINE lanes lanes_fma(lanes a, lanes b, lanes c)
+{
+    return a * b + c;
+}
+
+TERN_INLINE lanes lanes_select(int_lanes condition, lanes yes, lanes no)
+{
+    return (lanes)((condition & (int_lanes)yes) | (~condition & (int_lanes)no));
+}
+
+TERN_INLINE lanes lanes_min(lanes a, lanes b)
+{
+    return lanes_select(a < b, a, b);
+}
+
+TERN_INLINE lanes lanes_max(lanes a, lanes b)
+{
+    return lanes_select(a > b, a, b);
+}
+
+TERN_INLINE lanes lanes_rsqrt(lanes x)
+{
+    return 1.0f / (lanes){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+TERN_INLINE lanes lanes_if_below(lanes a, float b, lanes value)
+{
+    return (lanes)((a < b) & (int_lanes)value);
+}
+
+TERN_INLINE uint32_t lanes_below(lanes a, float b)
+{
+    const int_lanes bits = (a < b) & (int_lanes){1, 2, 4, 8};
+    return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
+TERN_INLINE lanes lanes_lookup(const float *row, int32_t count, int_lanes i)
+{
+    (void)count;
+    return (lanes){row[i[0]], row[i[1]], row[i[2]], row[i[3]]};
+}
+
+TERN_INLINE void lanes_from_quads(const quad *quads, lanes *out)
+{
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++)
+        out[k] = (lanes){quads[0][k], quads[1][k], quads[2][k], quads[3][k]};
+}
+
+TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
+{
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++)
+        quads[k] = (quad){in[0][k], in[1][k], in[2][k], 0.0f};
+}
+
+#endif

@@ -1,0 +1,5 @@
+tern_add_module(ewald
+    pme.c
+    pme_cpu.c
+    pme_cuda.cu
+    window.c)

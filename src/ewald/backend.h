@@ -1,0 +1,40 @@
+/* The module's state, and the stages that each back end implements its own way. */
+#ifndef TERN_EWALD_BACKEND_H
+#define TERN_EWALD_BACKEND_H
+
+#include <tern/ewald.h>
+
+#include "ewald/window.h"
+#include "fft/fft.h"
+#include "workspace/slots.h"
+
+TERN_BEGIN_DECLS
+
+typedef struct pme_backend {
+    /* Allocates `private_state` from the module's pool. */
+    tern_status (*prepare)(tern_pme *self);
+    /* From the workspace's charges to the transform's mesh. */
+    tern_status (*spread)(tern_pme *self);
+    /* From the potential on that mesh to forces. Also copies the box to influence_box. */
+    tern_status (*gather)(tern_pme *self);
+} pme_backend;
+
+const pme_backend *tern_pme_backend_cpu(void);
+const pme_backend *tern_pme_backend_cuda(void);
+
+struct tern_pme {
+    tern_pool pool;
+    const pme_backend *backend;
+    void *private_state;
+    tern_workspace *workspace;
+    tern_pme_options options;
+    pme_window window;
+    tern_fft *fft;
+    float *influence;
+    tern_triangular *influence_box;
+    const float *deconvolution[3];
+    tern_sum *solve_sums;
+};
+
+TERN_END_DECLS
+#endif

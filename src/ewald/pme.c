@@ -1,0 +1,133 @@
+#include "ewald/backend.h"
+#include "ewald/solve_kernels.h"
+
+TERN_CPU_SUM(solve, SOLVE_SUMS)
+TERN_CPU_MAP(close_mesh)
+
+enum { MAX_MESH = 4096 };
+
+typedef struct request {
+    tern_workspace *workspace;
+    const tern_pme_options *options;
+} request;
+
+static size_t spectrum_points(const int32_t *mesh)
+{
+    return (size_t)mesh[0] * (size_t)mesh[1] * (size_t)(mesh[2] / 2 + 1);
+}
+
+static tern_status check_options(tern_context *ctx, const tern_pme_options *o)
+{
+    TERN_REQUIRE(ctx, split_is_valid(&o->split),
+                 "the split's coefficient %g is not in 0 to 1000 per nm", o->split.coefficient);
+    TERN_REQUIRE(ctx, o->epsilon_r >= 0 && isfinite(o->epsilon_r),
+                 "the permittivity %g must be finite and not negative", o->epsilon_r);
+    if (o->order < MIN_ORDER || o->order > MAX_ORDER)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "pme-order = %d is not implemented; use %d to %d", o->order, MIN_ORDER,
+                         MAX_ORDER);
+    for (int axis = 0; axis < 3; axis++)
+        TERN_REQUIRE(ctx, o->mesh[axis] >= o->order && o->mesh[axis] <= MAX_MESH,
+                     "a mesh of %d points is not in %d to %d", o->mesh[axis], o->order, MAX_MESH);
+    TERN_REQUIRE(ctx, (int64_t)o->mesh[0] * o->mesh[1] * o->mesh[2] < 1 << 30,
+                 "a %d x %d x %d mesh has 2^30 points or more", o->mesh[0], o->mesh[1], o->mesh[2]);
+    return TERN_OK;
+}
+
+static tern_status build(void *object, tern_pool *scratch, const void *arguments)
+{
+    tern_pme *self = object;
+    const request *r = arguments;
+    tern_context *ctx = scratch->ctx;
+    tern_pool *pool = &self->pool;
+    self->workspace = r->workspace;
+    self->options = (tern_pme_options)TERN_PME_OPTIONS_INIT;
+    TERN_TRY(tern_read_options(ctx, &self->options, sizeof self->options, r->options));
+    TERN_TRY(check_options(ctx, &self->options));
+    const int32_t *mesh = self->options.mesh;
+    self->window = tern_window_b_spline(self->options.order);
+    for (int axis = 0; axis < 3; axis++) {
+        float factors[MAX_MESH];
+        tern_window_deconvolution(&self->window, mesh[axis], factors);
+        self->deconvolution[axis] =
+            tern_pool_upload(pool, factors, (size_t)mesh[axis], sizeof *factors);
+    }
+    self->influence = tern_pool_buffer(pool, spectrum_points(mesh), sizeof *self->influence);
+    self->influence_box = tern_pool_buffer(pool, 1, sizeof *self->influence_box);
+    self->solve_sums = tern_pool_buffer(pool, SOLVE_SUMS, sizeof *self->solve_sums);
+    TERN_TRY(pool->status);
+    TERN_TRY(tern_fft_create(ctx, mesh, &self->fft));
+    self->backend = ctx->backend == TERN_BACKEND_CUDA ? TERN_IF_CUDA(tern_pme_backend_cuda(), NULL)
+                                                      : tern_pme_backend_cpu();
+    return self->backend ? self->backend->prepare(self) : tern_cuda_missing(ctx);
+}
+
+static void release(void *object)
+{
+    tern_fft_destroy(((tern_pme *)object)->fft);
+}
+
+static const tern_class pme_class = {sizeof(tern_pme), build, release};
+
+tern_status tern_pme_create(tern_workspace *workspace, const tern_pme_options *options,
+                            tern_pme **out)
+{
+    const request r = {workspace, options};
+    return tern_object_create(workspace_context(workspace), &pme_class, &r, out);
+}
+
+void tern_pme_destroy(tern_pme *self)
+{
+    tern_object_destroy(&pme_class, self);
+}
+
+tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
+{
+    tern_context *ctx = self->pool.ctx;
+    const tern_pme_options *o = &self->options;
+    const tern_workspace *workspace = self->workspace;
+    const bool energy = flags & TERN_COMPUTE_ENERGY;
+    const double prefactor = coulomb_prefactor(o->epsilon_r), charge = workspace->net_charge;
+    const solve_args solve = {
+        workspace->slots.lattice,
+        self->fft->spectrum,
+        self->influence,
+        self->influence_box,
+        {self->deconvolution[0], self->deconvolution[1], self->deconvolution[2]},
+        {o->mesh[0], o->mesh[1], o->mesh[2]},
+        o->split,
+        (float)prefactor,
+        energy ? self->solve_sums : NULL};
+    const close_mesh_args closing = {workspace->slots, self->solve_sums,
+                                     -0.5 * prefactor * charge * charge *
+                                         split_short_range_integral(&o->split)};
+    TERN_TRY(self->backend->spread(self));
+    TERN_TRY(tern_fft_forward(self->fft));
+    TERN_TRY(TERN_RUN(ctx, solve, &solve, spectrum_points(o->mesh)));
+    TERN_TRY(tern_fft_backward(self->fft));
+    TERN_TRY(self->backend->gather(self));
+    return energy ? TERN_RUN(ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;
+}
+
+static bool has_only_factors_to(int32_t size, int32_t largest)
+{
+    for (int32_t factor = 2; factor <= largest; factor++)
+        while (size % factor == 0)
+            size /= factor;
+    return size == 1;
+}
+
+int32_t tern_pme_fast_size(const tern_context *ctx, int32_t size)
+{
+    /* FFTW has direct code for factors up to 13, cuFFT up to 7; it does best without a 7. */
+    if (size < 1 || size > MAX_MESH ||
+        has_only_factors_to(size, ctx->backend == TERN_BACKEND_CUDA ? 7 : 13))
+        return size;
+    int32_t fast = size + size % 2;
+    for (; fast <= size + size / 16; fast += 2)
+        if (has_only_factors_to(fast, 5))
+            return fast;
+    for (fast = size + size % 2; !has_only_factors_to(fast, 7);)
+        fast += 2;
+    return fast;
+}

@@ -1,0 +1,85 @@
+/* The convolution in reciprocal space. */
+#ifndef TERN_EWALD_SOLVE_KERNELS_H
+#define TERN_EWALD_SOLVE_KERNELS_H
+
+#include "fft/fft.h"
+#include "gpu_utils/kernel.h"
+#include "topology/split.h"
+#include "workspace/slots.h"
+
+/* The virial, then the energy. */
+enum { SOLVE_ENERGY = TERN_COMPONENTS, SOLVE_SUMS };
+
+typedef struct solve_args {
+    const tern_lattice *lattice;
+    tern_complex *spectrum;
+    float *influence;
+    /* The box that the influence function is for. Gathering, which comes later, updates it. */
+    const tern_triangular *influence_box;
+    const float *deconvolution[3];
+    int32_t size[3];
+    tern_split split;
+    float prefactor;
+    tern_sum *sums;
+} solve_args;
+
+TERN_INLINE bool same_box(const tern_triangular *a, const tern_triangular *b)
+{
+    return (a->xx == b->xx) & (a->yx == b->yx) & (a->zx == b->zx) & (a->yy == b->yy) &
+           (a->zy == b->zy) & (a->zz == b->zz);
+}
+
+TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
+{
+    const tern_complex value = a->spectrum[point];
+    const bool stale = !same_box(&a->lattice->box, a->influence_box);
+    float influence = a->influence[point];
+    if ((stale || sums) && point > 0) {
+        const int32_t kept = a->size[2] / 2 + 1;
+        const int32_t x = point / kept / a->size[1], y = point / kept % a->size[1],
+                      z = point % kept;
+        const tern_vec3 wave = vec3((float)(2 * x < a->size[0] ? x : x - a->size[0]),
+                                    (float)(2 * y < a->size[1] ? y : y - a->size[1]), (float)z);
+        const tern_triangular *inverse = &a->lattice->inverse;
+        const tern_vec3 m = vec3_transform_transposed(wave, inverse);
+        const float m2 = vec3_norm2(m);
+        if (stale) {
+            const float window =
+                a->deconvolution[0][x] * a->deconvolution[1][y] * a->deconvolution[2][z];
+            influence = a->prefactor * inverse->xx * inverse->yy * inverse->zz * window *
+                        split_transform(&a->split, m2);
+            /* Denormal numbers would slow a CPU's transform. */
+            a->influence[point] = influence = influence > 1e-20f ? influence : 0.0f;
+        }
+        if (sums) {
+            const float share = z == 0 || 2 * z == a->size[2] ? 0.5f : 1.0f;
+            const float energy = share * influence * (value.re * value.re + value.im * value.im);
+            sums[SOLVE_ENERGY] += energy;
+            tensor_add_outer(sums, m, m, -energy * split_transform_slope(&a->split, m2));
+            for (int k = TERN_XX; k <= TERN_ZZ; k++)
+                sums[k] -= 0.5f * energy;
+        }
+    }
+    const tern_complex product = {value.re * influence, value.im * influence};
+    a->spectrum[point] = product;
+}
+TERN_KERNEL(solve);
+
+typedef struct close_mesh_args {
+    tern_slots slots;
+    tern_sum *solve_sums;
+    double background; /* the net-charge energy times the volume */
+} close_mesh_args;
+
+TERN_INLINE void close_mesh_item(const close_mesh_args *a, int32_t k)
+{
+    tern_sum *target = tally_target(a->slots.sums, k, TERN_TERM_MESH, TERN_TERM_MESH);
+    const double background = a->background / triangular_determinant(&a->slots.lattice->box);
+    fixed_add_atomic(target, a->solve_sums[k]);
+    a->solve_sums[k] = 0;
+    if (k == SOLVE_ENERGY || k <= TERN_ZZ)
+        sum_add(target, k == SOLVE_ENERGY ? background : -0.5 * background, a->slots.faults);
+}
+TERN_KERNEL(close_mesh);
+
+#endif

@@ -1,0 +1,4 @@
+tern_add_module(fft
+    fft.c
+    fft_cpu.c
+    fft_cuda.cu)

@@ -1,0 +1,45 @@
+/* How a kernel reports that it could not do its work. */
+#ifndef TERN_GPU_UTILS_FAULT_H
+#define TERN_GPU_UTILS_FAULT_H
+
+#include "core/fixed.h"
+
+typedef enum tern_fault {
+    FAULT_NONE,
+    FAULT_LIST_OVERFLOW,
+    FAULT_FORCE,
+    FAULT_SUM,
+    FAULT_POSITION,
+    FAULT_MOVE,
+    FAULT_CONSTRAINT,
+    FAULT_MESH,
+    FAULT_BOX,
+    FAULT_SCALING
+} tern_fault;
+
+/* In context memory. Only the first fault is kept: later ones are usually its consequences. */
+typedef struct tern_faults {
+    uint32_t first;
+    volatile uint32_t *alarm; /* pinned, so the host sees a fault without asking the device */
+} tern_faults;
+
+TERN_INLINE void fault_raise(tern_faults *faults, tern_fault fault)
+{
+#if TERN_ON_DEVICE
+    if (atomicCAS(&faults->first, (uint32_t)FAULT_NONE, (uint32_t)fault) == FAULT_NONE)
+#else
+    if (__sync_bool_compare_and_swap(&faults->first, FAULT_NONE, fault))
+#endif
+        *faults->alarm = 1;
+}
+
+/* Adds a term that any thread may add to, or raises a fault if it is out of range. */
+TERN_INLINE void sum_add(tern_sum *sum, double term, tern_faults *faults)
+{
+    if (fixed_fits((float)term))
+        fixed_add_atomic(sum, fixed_from_double(term));
+    else
+        fault_raise(faults, FAULT_SUM);
+}
+
+#endif

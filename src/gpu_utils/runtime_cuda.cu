@@ -1,0 +1,283 @@
+// The CUDA back end: device memory, streams, events and graphs.
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "gpu_utils/cuda.cuh"
+
+namespace
+{
+
+struct Streams {
+    cudaStream_t main;
+    bool owns_main;
+    cudaStream_t branch[TERN_BRANCH_COUNT];
+    cudaEvent_t opened[TERN_BRANCH_COUNT];
+    cudaEvent_t closed[TERN_BRANCH_COUNT];
+};
+
+Streams &streams(const tern_context *ctx)
+{
+    return *static_cast<Streams *>(ctx->streams);
+}
+
+// Its attributes can be read only where the binary has code for the device.
+__global__ void probe_kernel() {}
+
+tern_status open_cuda(tern_context *ctx, const tern_context_options *options)
+{
+    TERN_TRY(tern_device_probe(options->device, &ctx->info));
+    ctx->device = options->device;
+    ctx->threads = 1;
+    TERN_TRY(cuda_enter(ctx));
+    ctx->streams = calloc(1, sizeof(Streams));
+    if (!ctx->streams)
+        return TERN_ERR_MEMORY;
+    Streams &s = streams(ctx);
+    s.main = static_cast<cudaStream_t>(options->stream);
+    if (!s.main) {
+        CUDA_TRY(ctx, cudaStreamCreateWithFlags(&s.main, cudaStreamNonBlocking));
+        s.owns_main = true;
+    }
+    ctx->stream = s.main;
+    int lowest = 0, highest = 0;
+    CUDA_TRY(ctx, cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    for (int i = 0; i < TERN_BRANCH_COUNT; i++) {
+        CUDA_TRY(ctx, cudaStreamCreateWithPriority(&s.branch[i], cudaStreamNonBlocking,
+                                                   min_int(highest + i, lowest)));
+        CUDA_TRY(ctx, cudaEventCreateWithFlags(&s.opened[i], cudaEventDisableTiming));
+        CUDA_TRY(ctx, cudaEventCreateWithFlags(&s.closed[i], cudaEventDisableTiming));
+    }
+    return TERN_OK;
+}
+
+void close_cuda(tern_context *ctx)
+{
+    if (!ctx->streams)
+        return;
+    Streams &s = streams(ctx);
+    for (int i = 0; i < TERN_BRANCH_COUNT; i++) {
+        if (s.branch[i])
+            CUDA_NOTE(ctx, cudaStreamDestroy(s.branch[i]));
+        if (s.opened[i])
+            CUDA_NOTE(ctx, cudaEventDestroy(s.opened[i]));
+        if (s.closed[i])
+            CUDA_NOTE(ctx, cudaEventDestroy(s.closed[i]));
+    }
+    if (s.owns_main)
+        CUDA_NOTE(ctx, cudaStreamDestroy(s.main));
+    free(ctx->streams);
+}
+
+void release(tern_context *ctx, void *memory, bool pinned)
+{
+    (void)cuda_enter(ctx);
+    CUDA_NOTE(ctx, pinned ? cudaFreeHost(memory) : cudaFree(memory));
+}
+
+tern_status zero(tern_context *ctx, void *buffer, size_t bytes)
+{
+    TERN_TRY(cuda_enter(ctx));
+    CUDA_TRY(ctx, cudaMemsetAsync(buffer, 0, bytes, cuda_stream(ctx)));
+    return TERN_OK;
+}
+
+tern_status allocate(tern_context *ctx, size_t bytes, bool pinned, void **out)
+{
+    TERN_TRY(cuda_enter(ctx));
+    void *memory = nullptr;
+    // With unified addressing, which the probe demands, mapped memory has one address for both.
+    tern_status status = cuda_status(ctx,
+                                     pinned ? cudaHostAlloc(&memory, bytes, cudaHostAllocMapped)
+                                            : cudaMalloc(&memory, bytes),
+                                     "an allocation");
+    if (status == TERN_ERR_MEMORY)
+        return tern_fail(ctx, status, "out of %s memory for %zu more bytes",
+                         pinned ? "pinned host" : "GPU", bytes);
+    TERN_TRY(status);
+    if (pinned)
+        memset(memory, 0, bytes);
+    else
+        status = zero(ctx, memory, bytes);
+    if (status == TERN_OK)
+        *out = memory;
+    else
+        release(ctx, memory, pinned);
+    return status;
+}
+
+tern_status copy(tern_context *ctx, void *to, const void *from, size_t bytes)
+{
+    TERN_TRY(cuda_enter(ctx));
+    CUDA_TRY(ctx, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cuda_stream(ctx)));
+    return TERN_OK;
+}
+
+tern_status finish(tern_context *ctx)
+{
+    TERN_TRY(cuda_enter(ctx));
+    for (int i = 0; i < TERN_BRANCH_COUNT; i++)
+        if (ctx->open_branch == i || ctx->closed_branches >> i & 1u)
+            CUDA_TRY(ctx, cudaStreamSynchronize(streams(ctx).branch[i]));
+    CUDA_TRY(ctx, cudaStreamSynchronize(streams(ctx).main));
+    return TERN_OK;
+}
+
+tern_status event_create(tern_event *event)
+{
+    TERN_TRY(cuda_enter(event->ctx));
+    cudaEvent_t handle = nullptr;
+    CUDA_TRY(event->ctx,
+             cudaEventCreateWithFlags(&handle, cudaEventDisableTiming | cudaEventBlockingSync));
+    event->handle = handle;
+    return TERN_OK;
+}
+
+tern_status event_record(tern_event *event)
+{
+    TERN_TRY(cuda_enter(event->ctx));
+    CUDA_TRY(event->ctx,
+             cudaEventRecord(static_cast<cudaEvent_t>(event->handle), cuda_stream(event->ctx)));
+    return TERN_OK;
+}
+
+tern_status event_wait(const tern_event *event)
+{
+    const bool done = cudaSetDevice(event->ctx->device) == cudaSuccess &&
+                      cudaEventSynchronize(static_cast<cudaEvent_t>(event->handle)) == cudaSuccess;
+    return done ? TERN_OK : TERN_ERR_DEVICE;
+}
+
+void event_destroy(tern_event *event)
+{
+    CUDA_NOTE(event->ctx, cudaEventDestroy(static_cast<cudaEvent_t>(event->handle)));
+}
+
+tern_status branch_open(tern_context *ctx, int branch)
+{
+    const Streams &s = streams(ctx);
+    TERN_TRY(cuda_enter(ctx));
+    CUDA_TRY(ctx, cudaEventRecord(s.opened[branch], s.main));
+    CUDA_TRY(ctx, cudaStreamWaitEvent(s.branch[branch], s.opened[branch], 0));
+    ctx->stream = s.branch[branch];
+    return TERN_OK;
+}
+
+tern_status branch_close(tern_context *ctx, int branch)
+{
+    const Streams &s = streams(ctx);
+    ctx->stream = s.main;
+    TERN_TRY(cuda_enter(ctx));
+    CUDA_TRY(ctx, cudaEventRecord(s.closed[branch], s.branch[branch]));
+    return TERN_OK;
+}
+
+tern_status branch_join(tern_context *ctx, int branch)
+{
+    TERN_TRY(cuda_enter(ctx));
+    CUDA_TRY(ctx, cudaStreamWaitEvent(streams(ctx).main, streams(ctx).closed[branch], 0));
+    return TERN_OK;
+}
+
+tern_status graph_create(tern_graph *graph)
+{
+    tern_context *ctx = graph->ctx;
+    TERN_TRY(cuda_enter(ctx));
+    // Thread-local, so that another thread may wait on an event meanwhile.
+    CUDA_TRY(ctx, cudaStreamBeginCapture(streams(ctx).main, cudaStreamCaptureModeThreadLocal));
+    tern_status status = graph->work(graph->data);
+    cudaGraph_t captured = nullptr;
+    const cudaError_t ended = cudaStreamEndCapture(streams(ctx).main, &captured);
+    // Work that failed may have left branches behind, and they ended with the capture.
+    ctx->stream = streams(ctx).main;
+    ctx->open_branch = -1;
+    ctx->closed_branches = 0;
+    if (status == TERN_OK)
+        status = cuda_status(ctx, ended, "cudaStreamEndCapture");
+    else
+        (void)cudaGetLastError();
+    cudaGraphExec_t executable = nullptr;
+    if (status == TERN_OK)
+        status = cuda_status(ctx,
+                             cudaGraphInstantiateWithFlags(&executable, captured,
+                                                           cudaGraphInstantiateFlagUseNodePriority),
+                             "cudaGraphInstantiate");
+    if (captured)
+        CUDA_NOTE(ctx, cudaGraphDestroy(captured));
+    graph->handle = executable;
+    return status;
+}
+
+tern_status graph_launch(tern_graph *graph)
+{
+    TERN_TRY(cuda_enter(graph->ctx));
+    CUDA_TRY(graph->ctx,
+             cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph->handle), cuda_stream(graph->ctx)));
+    return TERN_OK;
+}
+
+void graph_destroy(tern_graph *graph)
+{
+    CUDA_NOTE(graph->ctx, cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph->handle)));
+}
+
+template <typename... Arguments>
+tern_status unusable(tern_device_info *info, const char *format, Arguments... arguments)
+{
+    (void)cudaGetLastError();
+    snprintf(info->problem, sizeof info->problem, format, arguments...);
+    return TERN_ERR_DEVICE;
+}
+
+} // namespace
+
+tern_status tern_device_probe(int32_t device, tern_device_info *info)
+{
+    if (!info)
+        return TERN_ERR_ARGUMENT;
+    *info = {};
+    int driver = 0, count = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        return unusable(info, "%s", "no NVIDIA driver is installed");
+    cudaError_t error = cudaGetDeviceCount(&count);
+    if (error == cudaErrorInsufficientDriver)
+        return unusable(
+            info, "the NVIDIA driver supports CUDA %d and this build needs %d; update the driver",
+            driver / 1000, CUDART_VERSION / 1000);
+    if (error != cudaSuccess)
+        return unusable(info, "%s", cudaGetErrorString(error));
+    if (device < 0 || device >= count)
+        return unusable(info, "there is no GPU %d; this machine has %d, counted from 0", device,
+                        count);
+    cudaDeviceProp properties;
+    error = cudaGetDeviceProperties(&properties, device);
+    if (error != cudaSuccess)
+        return unusable(info, "GPU %d: %s", device, cudaGetErrorString(error));
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    info->memory = properties.totalGlobalMem;
+    info->max_shared_memory = properties.sharedMemPerBlock;
+    info->max_block_size = static_cast<uint32_t>(properties.maxThreadsPerBlock);
+    info->max_block_count = static_cast<uint32_t>(properties.maxGridSize[0]);
+    info->processor_count = properties.multiProcessorCount;
+    info->capability = 10 * properties.major + properties.minor;
+    if (!properties.unifiedAddressing || !properties.canMapHostMemory)
+        return unusable(info, "GPU %d cannot address host memory", device);
+    error = cudaSetDevice(device);
+    if (error != cudaSuccess)
+        return unusable(info, "GPU %d: %s", device, cudaGetErrorString(error));
+    cudaFuncAttributes attributes;
+    error = cudaFuncGetAttributes(&attributes, probe_kernel);
+    if (error != cudaSuccess)
+        return unusable(info, "GPU %d: %s; build with -DCMAKE_CUDA_ARCHITECTURES=%d", device,
+                        cudaGetErrorString(error), info->capability);
+    return TERN_OK;
+}
+
+const tern_runtime *tern_runtime_cuda(void)
+{
+    static const tern_runtime runtime = {
+        open_cuda,    allocate,     release,      copy,         zero,          close_cuda,
+        finish,       event_create, event_record, event_wait,   event_destroy, branch_open,
+        branch_close, branch_join,  graph_create, graph_launch, graph_destroy};
+    return &runtime;
+}

@@ -1,0 +1,12 @@
+tern_add_module(mdlib
+    barostat.c
+    checks.c
+    leapfrog.c
+    lincs.c
+    mdlib_cuda.cu
+    motion.c
+    scaling.c
+    settle.c
+    thermostat.c
+    update.c
+    vsites.c)

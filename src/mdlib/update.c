@@ -1,0 +1,256 @@
+#include <tern/scaling.h>
+#include <tern/update.h>
+
+#include "mdlib/checks.h"
+#include "mdlib/lincs_kernels.h"
+#include "mdlib/update_kernels.h"
+
+TERN_CPU_SUM(update, CONSTRAINT_SUMS)
+TERN_CPU_MAP(commit)
+
+/* What tern_update_set() replaces as a whole. */
+typedef struct units {
+    tern_pool pool;
+    size_t atom_count;
+    int32_t single_count;
+    update_args args;
+    tern_lincs *lincs;
+} units;
+
+struct tern_update {
+    tern_pool pool;
+    tern_update_options options;
+    const tern_pbc *pbc;
+    units *units;
+};
+
+typedef struct request {
+    const tern_update_options *options;
+    const tern_system *system;
+} request;
+
+typedef enum role { ROLE_FREE, ROLE_COUPLED, ROLE_IN_UNIT } role;
+
+typedef struct atom_note {
+    int32_t degree;
+    int32_t leaves; /* its constraints that end in an atom with no other */
+    int32_t star;   /* its star's number plus one, if it is a centre */
+    role role;
+} atom_note;
+
+/* Divides the constraints into stars and those that are left to LINCS. */
+static tern_status divide_constraints(units *self, tern_pool *scratch, const request *r,
+                                      atom_note *notes)
+{
+    const tern_system *s = r->system;
+    star_unit *stars = tern_pool_host(scratch, s->constraint_count, sizeof *stars);
+    tern_constraint *coupled = tern_pool_host(scratch, s->constraint_count, sizeof *coupled);
+    TERN_TRY(scratch->status);
+    for (size_t end = 0; end < 2 * s->constraint_count; end++)
+        notes[s->constraints[end / 2].atoms[end % 2]].degree++;
+    for (size_t end = 0; end < 2 * s->constraint_count; end++) {
+        const int32_t *atoms = s->constraints[end / 2].atoms;
+        notes[atoms[end % 2]].leaves += notes[atoms[1 - end % 2]].degree == 1;
+    }
+    size_t coupled_count = 0;
+    for (size_t i = 0; i < s->constraint_count; i++) {
+        const tern_constraint *c = &s->constraints[i];
+        const int side = notes[c->atoms[1]].degree > notes[c->atoms[0]].degree;
+        const int32_t atom = c->atoms[side];
+        atom_note *centre = &notes[atom];
+        const bool in_star = centre->leaves == centre->degree && centre->degree <= MAX_SATELLITES;
+        centre->role = notes[c->atoms[!side]].role = in_star ? ROLE_IN_UNIT : ROLE_COUPLED;
+        if (!in_star) {
+            coupled[coupled_count++] = *c;
+            continue;
+        }
+        if (!centre->star) {
+            stars[self->args.star_count] = (star_unit){{atom, atom, atom, atom}, {0}, 1};
+            centre->star = ++self->args.star_count;
+        }
+        star_unit *star = &stars[centre->star - 1];
+        star->lengths[star->size - 1] = c->length;
+        star->atoms[star->size++] = c->atoms[!side];
+    }
+    self->args.stars =
+        tern_pool_upload(&self->pool, stars, (size_t)self->args.star_count, sizeof *stars);
+    if (coupled_count == 0)
+        return self->pool.status;
+    self->args.trial = tern_pool_buffer(&self->pool, s->atom_count, sizeof *self->args.trial);
+    const tern_lincs_options lincs = {sizeof lincs, r->options->time_step, r->options->lincs_order,
+                                      r->options->lincs_iterations};
+    return tern_lincs_create(scratch->ctx, &lincs, s->atom_count, s->masses, coupled_count, coupled,
+                             &self->lincs);
+}
+
+static tern_status build_units(void *object, tern_pool *scratch, const void *arguments)
+{
+    units *self = object;
+    const request *r = arguments;
+    const tern_system *s = r->system;
+    update_args *a = &self->args;
+    tern_context *ctx = scratch->ctx;
+    self->atom_count = s->atom_count;
+    TERN_TRY(tern_leapfrog_rule(&self->pool, scratch, r->options->time_step, s->atom_count,
+                                s->masses, s->temperature_groups.of_atom, &a->rule));
+    TERN_TRY(tern_water_table(&self->pool, scratch, s->atom_count, s->masses, s->water_count,
+                              s->waters, &a->waters));
+    TERN_TRY(
+        tern_check_constraints(ctx, s->atom_count, s->masses, s->constraint_count, s->constraints));
+    a->water_count = (int32_t)s->water_count;
+    a->iterations = r->options->lincs_iterations;
+    a->inverse_step = (float)(1.0 / r->options->time_step);
+
+    atom_note *notes = tern_pool_host(scratch, s->atom_count, sizeof *notes);
+    int32_t *singles = tern_pool_host(scratch, s->atom_count, sizeof *singles);
+    TERN_TRY(scratch->status);
+    TERN_TRY(divide_constraints(self, scratch, r, notes));
+    for (size_t k = 0; k < 3 * s->water_count; k++) {
+        const int32_t atom = s->waters[k / 3].atoms[k % 3];
+        TERN_REQUIRE(ctx, notes[atom].role == ROLE_FREE,
+                     "atom %d is both in a rigid water and in a constraint", atom);
+        notes[atom].role = ROLE_IN_UNIT;
+    }
+    for (int32_t atom = 0; atom < (int32_t)s->atom_count; atom++)
+        if (notes[atom].role == ROLE_COUPLED)
+            singles[self->single_count++] = atom;
+    a->coupled_count = self->single_count;
+    for (int32_t atom = 0; atom < (int32_t)s->atom_count; atom++)
+        if (notes[atom].role == ROLE_FREE && s->masses[atom] > 0)
+            singles[self->single_count++] = atom;
+    a->singles =
+        tern_pool_upload(&self->pool, singles, (size_t)self->single_count, sizeof *singles);
+    return TERN_OK;
+}
+
+static void release_units(void *object)
+{
+    tern_lincs_destroy(((units *)object)->lincs);
+}
+
+static const tern_class units_class = {sizeof(units), build_units, release_units};
+
+static tern_status build(void *object, tern_pool *scratch, const void *options)
+{
+    tern_update *self = object;
+    self->options = (tern_update_options)TERN_UPDATE_OPTIONS_INIT;
+    TERN_TRY(tern_read_options(scratch->ctx, &self->options, sizeof self->options, options));
+    TERN_TRY(tern_check_time_step(scratch->ctx, self->options.time_step));
+    return tern_check_lincs(scratch->ctx, self->options.lincs_order,
+                            self->options.lincs_iterations);
+}
+
+static void release(void *object)
+{
+    tern_object_destroy(&units_class, ((tern_update *)object)->units);
+}
+
+static const tern_class update_class = {sizeof(tern_update), build, release};
+
+tern_status tern_update_create(tern_context *ctx, const tern_update_options *options,
+                               tern_update **out)
+{
+    return tern_object_create(ctx, &update_class, options, out);
+}
+
+void tern_update_destroy(tern_update *self)
+{
+    tern_object_destroy(&update_class, self);
+}
+
+tern_status tern_update_set(tern_update *self, const tern_system *system)
+{
+    TERN_REQUIRE(self->pool.ctx, system, "the system is NULL");
+    const request r = {&self->options, system};
+    units *fresh = NULL;
+    TERN_TRY(tern_object_create(self->pool.ctx, &units_class, &r, &fresh));
+    tern_object_destroy(&units_class, self->units);
+    self->units = fresh;
+    return TERN_OK;
+}
+
+tern_status tern_update_set_pbc(tern_update *self, const tern_pbc *pbc)
+{
+    TERN_REQUIRE(self->pool.ctx, !pbc || pbc->pool.ctx == self->pool.ctx,
+                 "the cell belongs to another context");
+    self->pbc = pbc;
+    return TERN_OK;
+}
+
+static tern_status require_atoms(const tern_update *self)
+{
+    TERN_REQUIRE(self->pool.ctx, self->units,
+                 "there are no atoms yet; call tern_update_set() first");
+    return TERN_OK;
+}
+
+static tern_status prepare(const tern_update *self, tern_vec3 *v, tern_vec3 *x,
+                           const tern_velocity_scaling *scaling, tern_constraint_sums *sums,
+                           update_args *a)
+{
+    TERN_TRY(require_atoms(self));
+    TERN_REQUIRE(self->pool.ctx, v && x, "the velocities or positions are NULL");
+    *a = self->units->args;
+    a->lattice = pbc_lattice(self->pbc), a->v = v, a->x = x, a->sums = (tern_sum *)sums;
+    if (scaling)
+        a->rule.scaling = *scaling;
+    return TERN_OK;
+}
+
+static tern_status run(const tern_update *self, const update_args *a)
+{
+    tern_context *ctx = self->pool.ctx;
+    TERN_TRY(TERN_RUN(ctx, update, a, a->star_count + a->water_count + self->units->single_count));
+    if (!self->units->lincs)
+        return TERN_OK;
+    TERN_TRY(tern_lincs_run(self->units->lincs, a->lattice, a->x, a->trial, a->v, a->inverse_step,
+                            a->sums));
+    return TERN_RUN(ctx, commit, a, a->coupled_count);
+}
+
+tern_status tern_update_integrate(tern_update *self, const tern_vec3 *f, tern_vec3 *v, tern_vec3 *x,
+                                  const tern_velocity_scaling *scaling, tern_constraint_sums *sums)
+{
+    update_args args;
+    TERN_REQUIRE(self->pool.ctx, f, "the forces are NULL");
+    TERN_TRY(prepare(self, v, x, scaling, sums, &args));
+    args.f = f;
+    return run(self, &args);
+}
+
+tern_status tern_update_integrate_workspace(tern_update *self, tern_workspace *workspace,
+                                            tern_vec3 *v, tern_vec3 *x,
+                                            const tern_velocity_scaling *scaling,
+                                            tern_constraint_sums *sums)
+{
+    update_args args;
+    TERN_TRY(prepare(self, v, x, scaling, sums, &args));
+    TERN_REQUIRE(self->pool.ctx,
+                 workspace_context(workspace) == self->pool.ctx &&
+                     (size_t)workspace->atom_count == self->units->atom_count,
+                 "the workspace has another context or number of atoms");
+    args.on_workspace = true;
+    args.slots = workspace->slots;
+    return run(self, &args);
+}
+
+tern_status tern_update_constrain(tern_update *self, tern_vec3 *v, tern_vec3 *x)
+{
+    update_args args;
+    TERN_TRY(prepare(self, v, x, NULL, NULL, &args));
+    /* Without forces: a step of no length, then one backwards whose positions are dropped. */
+    update_args still = args;
+    still.rule.time_step = still.inverse_step = 0.0f;
+    TERN_TRY(run(self, &still));
+    args.rule.time_step *= -1.0f;
+    args.inverse_step *= -1.0f;
+    args.keep_positions = true;
+    return run(self, &args);
+}
+
+tern_status tern_update_scale_coordinates(tern_update *self, const tern_triangular *matrix,
+                                          tern_vec3 *x)
+{
+    TERN_TRY(require_atoms(self));
+    return tern_scale(self->pool.ctx, matrix, self->units->atom_count, x);
+}

@@ -1,0 +1,98 @@
+// The search on the GPU, with CUB for sorting and scanning.
+#include <algorithm>
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "gpu_utils/kernel.cuh"
+#include "nbnxm/correction_kernels.h"
+#include "nbnxm/pairs_cuda.cuh"
+#include "nbnxm/search_kernels.h"
+
+TERN_CUDA_MAP(grid_keys)
+TERN_CUDA_MAP(grid_columns)
+TERN_CUDA_TEAMS(grid_cells, HALF_CELL)
+TERN_CUDA_WARPS(count_partners)
+TERN_CUDA_WARPS(list_partners)
+TERN_CUDA_SUM(excluded_pairs, EXCLUDED_SUMS)
+TERN_CUDA_MAP(close_energies)
+
+namespace
+{
+
+struct State {
+    int32_t *identity; // 0, 1, 2...: what the sort permutes into the grid's order
+    void *scratch;
+    size_t scratch_bytes;
+};
+
+// With no scratch memory, each of these only says how much it needs.
+cudaError_t sort_keys(const tern_nbnxm *self, const State &s, size_t &bytes)
+{
+    int bits = HEIGHT_BITS;
+    while (self->column_count > 1 << (bits - HEIGHT_BITS))
+        bits++;
+    return cub::DeviceRadixSort::SortPairs(
+        s.scratch, bytes, self->unsorted_keys, self->grid.keys, s.identity, self->grid.order,
+        self->workspace->atom_count, 0, bits, cuda_stream(self->pool.ctx));
+}
+
+cudaError_t scan_cells(const tern_nbnxm *self, const State &s, size_t &bytes)
+{
+    return cub::DeviceScan::ExclusiveSum(s.scratch, bytes, self->cell_counts, self->grid.first_cell,
+                                         self->column_count + 1, cuda_stream(self->pool.ctx));
+}
+
+cudaError_t scan_partners(const tern_nbnxm *self, const State &s, size_t &bytes)
+{
+    return cub::DeviceScan::ExclusiveSum(s.scratch, bytes, self->counts, self->starts,
+                                         self->slot_count / CLUSTER + 1,
+                                         cuda_stream(self->pool.ctx));
+}
+
+template <cudaError_t (*Stage)(const tern_nbnxm *, const State &, size_t &)>
+tern_status run(tern_nbnxm *self)
+{
+    const State &state = *static_cast<const State *>(self->private_state);
+    size_t bytes = state.scratch_bytes;
+    TERN_TRY(cuda_enter(self->pool.ctx));
+    return cuda_status(self->pool.ctx, Stage(self, state, bytes), "the pair search");
+}
+
+__global__ void count_up(int32_t *values, int32_t count)
+{
+    if (thread_index() < count)
+        values[thread_index()] = thread_index();
+}
+
+tern_status prepare(tern_nbnxm *self)
+{
+    tern_pool *pool = &self->pool;
+    const int32_t atoms = self->workspace->atom_count;
+    auto *state = static_cast<State *>(tern_pool_host(pool, 1, sizeof(State)));
+    TERN_TRY(pool->status);
+    self->private_state = state;
+    state->identity = static_cast<int32_t *>(tern_pool_buffer(pool, atoms, sizeof(int32_t)));
+    TERN_TRY(pool->status);
+    TERN_TRY(cuda_launch(pool->ctx, count_up, atoms, MAP_BLOCK, state->identity, atoms));
+    for (const auto stage : {sort_keys, scan_cells, scan_partners}) {
+        size_t bytes = 0;
+        CUDA_TRY(pool->ctx, stage(self, *state, bytes));
+        state->scratch_bytes = std::max(state->scratch_bytes, bytes);
+    }
+    state->scratch = tern_pool_buffer(pool, state->scratch_bytes, 1);
+    return pool->status;
+}
+
+} // namespace
+
+const nbnxm_backend *tern_nbnxm_backend_cuda(void)
+{
+    static const nbnxm_backend backend = {prepare,
+                                          run<sort_keys>,
+                                          run<scan_cells>,
+                                          run<scan_partners>,
+                                          tern_nbnxm_prune_cuda,
+                                          tern_nbnxm_compute_cuda};
+    return &backend;
+}

@@ -1,0 +1,232 @@
+#include "nbnxm/pair_constants.h"
+
+#include <string.h>
+
+#include <tern/nbnxm.h>
+
+#include "topology/split.h"
+
+typedef struct ending {
+    double a, b, shift;
+} ending;
+
+/* A force switch makes the force and its slope vanish at the cut-off. */
+static ending ending_of(const tern_pair_model *model, int p)
+{
+    const double rc = model->lj_cutoff;
+    ending e = {0.0, 0.0, model->lj_modifier == TERN_MODIFIER_NONE ? 0.0 : pow(rc, -p) / p};
+    if (model->lj_modifier == TERN_MODIFIER_FORCE_SWITCH) {
+        const double s = rc - model->lj_switch;
+        const double force = pow(rc, -p - 1), slope = -(p + 1) * force / rc;
+        e.a = (slope * s - 3.0 * force) / (s * s);
+        e.b = (2.0 * force - slope * s) / (s * s * s);
+        e.shift -= (e.a / 3.0 + e.b / 4.0 * s) * s * s * s;
+    }
+    return e;
+}
+
+double tern_pair_power(const tern_pair_model *model, int power, double r)
+{
+    const ending e = ending_of(model, power);
+    const double s = fmax(r - model->lj_switch, 0.0);
+    return pow(r, -power) - power * ((e.a / 3.0 + e.b / 4.0 * s) * s * s * s + e.shift);
+}
+
+static double reaction_field(const tern_pair_model *model)
+{
+    if (model->coulomb != TERN_COULOMB_REACTION_FIELD)
+        return 0.0;
+    const double inside = model->epsilon_r, outside = model->epsilon_rf;
+    const double strength = outside == 0.0 ? 0.5 : (outside - inside) / (2.0 * outside + inside);
+    return strength / pow(model->coulomb_cutoff, 3);
+}
+
+/* What is added to 1/r, for included and excluded pairs alike. */
+static double smooth_energy(const tern_pair_model *model, double r2)
+{
+    if (model->coulomb == TERN_COULOMB_EWALD)
+        return -split_potential(&model->split, r2);
+    const double rc = model->coulomb_cutoff;
+    const bool shifted = model->coulomb == TERN_COULOMB_REACTION_FIELD ||
+                         model->coulomb_modifier == TERN_MODIFIER_SHIFT;
+    return reaction_field(model) * (r2 - rc * rc) - (shifted ? 1.0 / rc : 0.0);
+}
+
+static double smooth_force(const tern_pair_model *model, double r2)
+{
+    return model->coulomb == TERN_COULOMB_EWALD ? -split_force(&model->split, r2)
+                                                : -2.0 * reaction_field(model);
+}
+
+double tern_pair_coulomb(const tern_pair_model *model, double r)
+{
+    return 1.0 / r + smooth_energy(model, r * r);
+}
+
+double tern_pair_self_potential(const tern_pair_model *model)
+{
+    return smooth_energy(model, 0.0);
+}
+
+typedef double (*smooth_function)(const tern_pair_model *model, double r2);
+
+/* Interpolates at Chebyshev nodes in r^2, and expands the result in powers of r^2 - centre. */
+static void fit(const tern_pair_model *model, smooth_function function, int degree, double centre,
+                float *coefficients)
+{
+    enum { SIZE = DEGREE_HIGH + 2 };
+    double sum[SIZE] = {0}, previous[SIZE] = {0}, chebyshev[SIZE] = {1.0};
+    for (int n = 0; n <= degree; n++) {
+        double weight = 0.0;
+        for (int node = 0; node <= degree; node++) {
+            const double angle = TERN_PI * (node + 0.5) / (degree + 1);
+            weight += function(model, centre * (1.0 + cos(angle))) * cos(n * angle);
+        }
+        const double twice = n == 0 ? 1.0 : 2.0;
+        for (int p = n + 1; p >= 0; p--) {
+            sum[p] += twice * weight / (degree + 1) * chebyshev[p];
+            const double next = (p > 0 ? twice * chebyshev[p - 1] : 0.0) - previous[p];
+            previous[p] = chebyshev[p];
+            chebyshev[p] = next;
+        }
+    }
+    for (int p = 0; p <= DEGREE_HIGH; p++)
+        coefficients[p] = (float)(sum[p] / pow(centre, p));
+}
+
+/* The fit's largest force error, as a share of the bare force at the cut-off. */
+static double force_error(const tern_pair_model *model, const pair_constants *c)
+{
+    enum { SAMPLES = 200 };
+    double worst = 0.0;
+    for (int i = 0; i <= SAMPLES; i++) {
+        const double r = model->coulomb_cutoff * i / SAMPLES;
+        double value = 0.0;
+        for (int p = c->degree; p >= 0; p--)
+            value = value * (r * r - c->centre) + c->force[p];
+        worst = fmax(worst, fabs(value - smooth_force(model, r * r)) * r * c->cutoff2);
+    }
+    return worst;
+}
+
+static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, pair_constants *c)
+{
+    const double rc = model->coulomb_cutoff;
+    c->degree = c->has_mesh ? DEGREE_LOW : DEGREE_FLAT;
+    fit(model, smooth_energy, c->has_mesh ? DEGREE_HIGH : 1, c->centre, c->energy);
+    fit(model, smooth_force, c->degree, c->centre, c->force);
+    if (!c->has_mesh)
+        return TERN_OK;
+    if (model->coulomb_modifier == TERN_MODIFIER_SHIFT)
+        c->coulomb_shift = (float)tern_pair_coulomb(model, rc);
+    /* The fit must stay well below the force that the cut-off itself drops. */
+    const double dropped = 1.0 + smooth_force(model, rc * rc) * rc * rc * rc;
+    if (force_error(model, c) > 0.1 * dropped) {
+        c->degree = DEGREE_HIGH;
+        fit(model, smooth_force, c->degree, c->centre, c->force);
+        if (force_error(model, c) > fmax(0.1 * dropped, 2e-5))
+            return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                             "an Ewald tolerance (ewald-rtol) of %.0e is beyond single precision; "
+                             "use 1e-10 or more",
+                             tern_pair_coulomb(model, rc) * rc);
+    }
+    return TERN_OK;
+}
+
+static tern_status check_model(tern_context *ctx, const tern_pair_model *m)
+{
+    TERN_REQUIRE(ctx,
+                 (unsigned)m->coulomb <= TERN_COULOMB_EWALD &&
+                     (unsigned)m->coulomb_modifier <= TERN_MODIFIER_SHIFT &&
+                     (unsigned)m->lj_modifier <= TERN_MODIFIER_FORCE_SWITCH &&
+                     m->dispersion < 2 * TERN_DISPERSION_REPULSION,
+                 "the pair model has an unknown Coulomb form, modifier or dispersion flag");
+    TERN_REQUIRE(
+        ctx, m->lj_cutoff >= 0.01 && m->lj_cutoff <= m->coulomb_cutoff && m->coulomb_cutoff <= 1e3,
+        "the cut-offs must satisfy 0.01 <= Lennard-Jones (%g) <= Coulomb (%g) <= 1000 nm",
+        m->lj_cutoff, m->coulomb_cutoff);
+    TERN_REQUIRE(ctx,
+                 m->lj_modifier != TERN_MODIFIER_FORCE_SWITCH ||
+                     (m->lj_switch >= 0 && m->lj_switch < m->lj_cutoff),
+                 "the force switch at %g nm must start before the cut-off at %g nm", m->lj_switch,
+                 m->lj_cutoff);
+    TERN_REQUIRE(ctx,
+                 m->epsilon_r >= 0 && m->epsilon_rf >= 0 && isfinite(m->epsilon_r + m->epsilon_rf),
+                 "the permittivities %g and %g must be finite and not negative", m->epsilon_r,
+                 m->epsilon_rf);
+    TERN_REQUIRE(ctx, m->coulomb != TERN_COULOMB_EWALD || split_is_valid(&m->split),
+                 "the split's coefficient %g is not in 0 to 1000 per nm", m->split.coefficient);
+    return TERN_OK;
+}
+
+tern_status tern_pair_constants(tern_context *ctx, const tern_pair_model *model, pair_constants *c)
+{
+    TERN_TRY(check_model(ctx, model));
+    const ending six = ending_of(model, 6), twelve = ending_of(model, 12);
+    const float cutoff2 = (float)(model->coulomb_cutoff * model->coulomb_cutoff);
+    *c = (pair_constants){
+        .switched = model->lj_modifier == TERN_MODIFIER_FORCE_SWITCH ||
+                    model->lj_cutoff < model->coulomb_cutoff,
+        .has_mesh = model->coulomb == TERN_COULOMB_EWALD,
+        .prefactor = (float)coulomb_prefactor(model->epsilon_r),
+        .cutoff2 = cutoff2,
+        .centre = 0.5f * cutoff2,
+        .lj_cutoff2 = (float)(model->lj_cutoff * model->lj_cutoff),
+        .lj_switch = (float)model->lj_switch,
+        .six = {(float)six.a, (float)six.b, (float)six.shift},
+        .twelve = {(float)twelve.a, (float)twelve.b, (float)twelve.shift},
+        .split = model->split,
+    };
+    return fit_coulomb(ctx, model, c);
+}
+
+/* What the modified r^-p lacks of the true one: at zero distance, and integrated over space. */
+static double missing_power(const tern_pair_model *model, int p, double *at_zero, double *virial)
+{
+    const ending e = ending_of(model, p);
+    const double rc = model->lj_cutoff, r1 = model->lj_switch, s = rc - r1;
+    /* The integrals of the lacking force times r^3, within the switch and beyond the cut-off. */
+    double moment = pow(rc, 3 - p) / (p - 3);
+    const double cube[4] = {r1 * r1 * r1, 3.0 * r1 * r1, 3.0 * r1, 1.0};
+    for (int k = 0; k < 4; k++)
+        moment -= cube[k] * (e.a * pow(s, k + 3) / (k + 3) + e.b * pow(s, k + 4) / (k + 4));
+    *at_zero = p * e.shift;
+    *virial = -2.0 * TERN_PI * p * moment;
+    /* By parts. Without a modifier, the step at the cut-off is not made up for. */
+    const double step = model->lj_modifier == TERN_MODIFIER_NONE ? pow(rc, 3 - p) : 0.0;
+    return 4.0 * TERN_PI / 3.0 * (p * moment - step);
+}
+
+dispersion_terms tern_pair_dispersion(const tern_pair_model *model, double atom_count, double c6,
+                                      double c12)
+{
+    const double weights[2] = {-c6, model->dispersion & TERN_DISPERSION_REPULSION ? c12 : 0.0};
+    dispersion_terms terms = {0.0, 0.0, 0.0};
+    for (int k = 0; k < 2; k++) {
+        double at_zero, virial;
+        const double integral = missing_power(model, 6 * (k + 1), &at_zero, &virial);
+        const double weight = 0.5 * atom_count * weights[k];
+        if (model->dispersion & TERN_DISPERSION_ENERGY) {
+            terms.energy -= weight * at_zero; /* an atom is not its own neighbour */
+            terms.energy_volume += weight * atom_count * integral;
+        }
+        if (model->dispersion & TERN_DISPERSION_PRESSURE)
+            terms.virial_volume += weight * atom_count * virial / 3.0;
+    }
+    return terms;
+}
+
+void tern_lj_combine(tern_combination rule, int32_t type_count, const float *sigma,
+                     const float *epsilon, float *c6, float *c12)
+{
+    for (int32_t i = 0; i < type_count; i++) {
+        for (int32_t j = 0; j < type_count; j++) {
+            const double size = rule == TERN_COMBINE_GEOMETRIC
+                                    ? sqrt((double)sigma[i] * sigma[j])
+                                    : 0.5 * ((double)sigma[i] + sigma[j]);
+            const double depth = 4.0 * sqrt((double)epsilon[i] * epsilon[j]);
+            c6[i * type_count + j] = (float)(depth * pow(size, 6));
+            c12[i * type_count + j] = (float)(depth * pow(size, 12));
+        }
+    }
+}

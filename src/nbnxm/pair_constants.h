@@ -1,0 +1,68 @@
+/* The pair interaction, reduced to the numbers that kernels need.
+ *
+ * Every Coulomb form is 1/r plus a polynomial in r^2: the reaction field exactly, a split by a
+ * fit to its long-range part. Excluded pairs get the polynomial alone. */
+#ifndef TERN_NBNXM_PAIR_CONSTANTS_H
+#define TERN_NBNXM_PAIR_CONSTANTS_H
+
+#include <tern/topology.h>
+
+#include "gpu_utils/context.h"
+
+TERN_BEGIN_DECLS
+
+/* The degrees that kernels are compiled for. Energies always take the highest. */
+enum { DEGREE_FLAT = 0, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
+
+/* Keeps coinciding atoms finite, so that those without charge and Lennard-Jones do no harm. */
+#define MIN_DISTANCE2 1e-12f
+
+/* 6 C6 and 12 C12. */
+typedef struct __attribute__((aligned(8))) lj_pair {
+    float c6, c12;
+} lj_pair;
+
+/* With s = max(r - switch, 0), r^-p over p gets the force a s^2 + b s^3 added, and the energy
+ * a s^3 / 3 + b s^4 / 4 + shift taken off. */
+typedef struct lj_ending {
+    float a, b, shift;
+} lj_ending;
+
+typedef struct pair_constants {
+    int32_t degree;
+    bool switched; /* Lennard-Jones has a switch or its own cut-off */
+    bool has_mesh;
+    float prefactor;
+    float cutoff2;
+    float centre; /* the polynomials are in r^2 - centre */
+    float force[DEGREE_HIGH + 1];
+    float energy[DEGREE_HIGH + 1];
+    float coulomb_shift;
+    float lj_cutoff2, lj_switch;
+    lj_ending six, twelve;
+    tern_split split;
+} pair_constants;
+
+tern_status tern_pair_constants(tern_context *ctx, const tern_pair_model *model,
+                                pair_constants *constants);
+
+/* The energy of two unit charges, without the prefactor and up to a constant, and that of unit
+ * C6 or C12 (power 6 or 12; both positive here), at a distance within the cut-off. */
+double tern_pair_coulomb(const tern_pair_model *model, double r);
+double tern_pair_power(const tern_pair_model *model, int power, double r);
+
+/* The potential that a charge feels from itself, through the polynomial. */
+double tern_pair_self_potential(const tern_pair_model *model);
+
+/* The dispersion correction adds energy + energy_volume / V to the energy, and
+ * virial_volume / V to each diagonal element of the virial. */
+typedef struct dispersion_terms {
+    double energy, energy_volume, virial_volume;
+} dispersion_terms;
+
+/* c6 and c12 are the means over all pairs that are not excluded. */
+dispersion_terms tern_pair_dispersion(const tern_pair_model *model, double atom_count, double c6,
+                                      double c12);
+
+TERN_END_DECLS
+#endif

@@ -1,0 +1,4 @@
+tern_add_module(pbc
+    molecules.c
+    pbc.c
+    pbc_cuda.cu)

@@ -1,0 +1,103 @@
+/* The periodic cell as kernels see it. */
+#ifndef TERN_PBC_CELL_H
+#define TERN_PBC_CELL_H
+
+#include <tern/pbc.h>
+
+#include "core/vec.h"
+#include "gpu_utils/pool.h"
+
+typedef struct tern_lattice {
+    tern_triangular box;
+    tern_triangular inverse; /* takes a position to fractions of the box */
+} tern_lattice;
+
+typedef struct tern_cell {
+    tern_lattice lattice;
+    double xx, yx, zx, yy, zy, zz; /* the box unrounded, so that scaling keeps its shape */
+} tern_cell;
+
+struct tern_pbc {
+    tern_pool pool;
+    tern_cell *cell;
+};
+
+/* NULL stands for no periodicity. */
+static inline const tern_lattice *pbc_lattice(const tern_pbc *pbc)
+{
+    return pbc ? &pbc->cell->lattice : NULL;
+}
+
+/* A copy for a kernel's registers. NULL gives the lattice in which nothing has an image. */
+TERN_INLINE tern_lattice lattice_load(const tern_lattice *lattice)
+{
+    const tern_lattice none = {{0, 0, 0, 0, 0, 0}, {0, 0, 0, 0, 0, 0}};
+    return lattice ? *lattice : none;
+}
+
+/* The box vectors to take from d to make it short. That is its shortest image if it has one
+ * within half the box's least width, as bonded atoms do. */
+TERN_INLINE tern_vec3 lattice_nearest(const tern_lattice *lattice, tern_vec3 d)
+{
+    const tern_triangular *box = &lattice->box;
+    const float z = round_small(d.z * lattice->inverse.zz);
+    const float y = round_small(multiply_add(-z, box->zy, d.y) * lattice->inverse.yy);
+    const float x = round_small(multiply_add(-y, box->yx, multiply_add(-z, box->zx, d.x)) *
+                                lattice->inverse.xx);
+    return vec3(x, y, z);
+}
+
+/* The box vectors to take from a position to bring it into the rectangular unit cell. */
+TERN_INLINE tern_vec3 lattice_image(const tern_lattice *lattice, tern_vec3 p)
+{
+    const tern_triangular *box = &lattice->box;
+    const float z = floorf(p.z / box->zz);
+    const float y = floorf((p.y - z * box->zy) / box->yy);
+    const float x = floorf((p.x - z * box->zx - y * box->yx) / box->xx);
+    return vec3(x, y, z);
+}
+
+TERN_INLINE tern_vec3 lattice_remove(const tern_lattice *lattice, tern_vec3 p, tern_vec3 image)
+{
+    return vec3_sub(p, vec3_transform(image, &lattice->box));
+}
+
+/* a - b for bonded atoms. */
+TERN_INLINE tern_vec3 lattice_between(const tern_lattice *lattice, tern_vec3 a, tern_vec3 b)
+{
+    const tern_vec3 d = vec3_sub(a, b);
+    return lattice_remove(lattice, d, lattice_nearest(lattice, d));
+}
+
+/* The shortest image of any vector, for results shorter than the box's least width. */
+TERN_INLINE tern_vec3 lattice_shortest(const tern_lattice *lattice, tern_vec3 d)
+{
+    const tern_triangular *box = &lattice->box;
+    const tern_vec3 start = lattice_remove(lattice, d, lattice_nearest(lattice, d));
+    tern_vec3 best = start;
+    for (int z = -1; z <= 1; z++) {
+        const float middle = round_small((start.y - (float)z * box->zy) * lattice->inverse.yy);
+        for (int y = -1; y <= 1; y++) {
+            tern_vec3 other =
+                lattice_remove(lattice, start, vec3(0.0f, middle + (float)y, (float)z));
+            other.x -= round_small(other.x * lattice->inverse.xx) * box->xx;
+            if (vec3_norm2(other) < vec3_norm2(best))
+                best = other;
+        }
+    }
+    return best;
+}
+
+/* Half the shortest lattice vector. */
+TERN_INLINE float box_max_cutoff(const tern_triangular *box)
+{
+    float shortest = box->xx * box->xx;
+    for (int z = 0; z <= 1; z++)
+        for (int y = -z; y <= 1; y++)
+            for (int x = -1; x <= 1 && (y != 0 || z != 0); x++)
+                shortest = fminf(
+                    shortest, vec3_norm2(vec3_transform(vec3((float)x, (float)y, (float)z), box)));
+    return 0.5f * sqrtf(shortest);
+}
+
+#endif

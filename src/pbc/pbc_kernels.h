@@ -1,0 +1,81 @@
+#ifndef TERN_PBC_PBC_KERNELS_H
+#define TERN_PBC_PBC_KERNELS_H
+
+#include "gpu_utils/kernel.h"
+#include "pbc/cell.h"
+
+/* Sets the box to `box`, or multiplies it by `matrix` if there is one. */
+typedef struct change_box_args {
+    tern_cell *cell;
+    tern_triangular box;
+    const tern_triangular *matrix;
+} change_box_args;
+
+TERN_INLINE void change_box_item(const change_box_args *a, int32_t i)
+{
+    (void)i;
+    tern_cell c = *a->cell;
+    if (a->matrix) {
+        const tern_triangular m = *a->matrix;
+        c.zx = c.zx * m.xx + c.zy * m.yx + c.zz * m.zx;
+        c.zy = c.zy * m.yy + c.zz * m.zy;
+        c.zz *= m.zz;
+        c.yx = c.yx * m.xx + c.yy * m.yx;
+        c.yy *= m.yy;
+        c.xx *= m.xx;
+    } else {
+        c.xx = a->box.xx, c.yx = a->box.yx, c.zx = a->box.zx;
+        c.yy = a->box.yy, c.zy = a->box.zy, c.zz = a->box.zz;
+    }
+    const tern_lattice lattice = {
+        {(float)c.xx, (float)c.yx, (float)c.zx, (float)c.yy, (float)c.zy, (float)c.zz},
+        {(float)(1.0 / c.xx), (float)(-c.yx / (c.xx * c.yy)),
+         (float)((c.yx * c.zy - c.yy * c.zx) / (c.xx * c.yy * c.zz)), (float)(1.0 / c.yy),
+         (float)(-c.zy / (c.yy * c.zz)), (float)(1.0 / c.zz)}};
+    c.lattice = lattice;
+    *a->cell = c;
+}
+TERN_KERNEL(change_box);
+
+typedef struct wrap_args {
+    const tern_lattice *lattice;
+    tern_vec3 *x;
+} wrap_args;
+
+TERN_INLINE void wrap_item(const wrap_args *a, int32_t i)
+{
+    a->x[i] = lattice_remove(a->lattice, a->x[i], lattice_image(a->lattice, a->x[i]));
+}
+TERN_KERNEL(wrap);
+
+typedef wrap_args shorten_args;
+
+TERN_INLINE void shorten_item(const shorten_args *a, int32_t i)
+{
+    a->x[i] = lattice_shortest(a->lattice, a->x[i]);
+}
+TERN_KERNEL(shorten);
+
+/* An edge of a molecule's spanning tree. A parent comes before its children. */
+typedef struct molecule_edge {
+    int32_t parent, child;
+} molecule_edge;
+
+typedef struct make_whole_args {
+    const tern_lattice *lattice;
+    const int32_t *first_edge;
+    const molecule_edge *edges;
+    tern_vec3 *x;
+} make_whole_args;
+
+TERN_INLINE void make_whole_item(const make_whole_args *a, int32_t molecule)
+{
+    for (int32_t e = a->first_edge[molecule]; e < a->first_edge[molecule + 1]; e++) {
+        tern_vec3 *child = &a->x[a->edges[e].child];
+        const tern_vec3 bond = vec3_sub(*child, a->x[a->edges[e].parent]);
+        *child = lattice_remove(a->lattice, *child, lattice_nearest(a->lattice, bond));
+    }
+}
+TERN_KERNEL(make_whole);
+
+#endif

@@ -1,0 +1,3 @@
+tern_add_module(topology
+    split.c
+    terms.c)

@@ -1,0 +1,3 @@
+tern_add_module(workspace
+    workspace.c
+    workspace_cuda.cu)
