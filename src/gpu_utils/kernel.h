@@ -33,14 +33,18 @@
 
 enum { CPU_CHUNK = 256 };
 
+/* An OpenMP directive in a macro. _Pragma takes one literal, which a formatter must not split. */
+#define TERN_OMP(...) TERN_PRAGMA(omp __VA_ARGS__)
+#define TERN_PRAGMA(...) _Pragma(#__VA_ARGS__)
+
 #define TERN_CPU_MAP(name)                                                                         \
     tern_status tern_##name##_cpu(tern_context *ctx, const name##_args *args, int32_t count)       \
     {                                                                                              \
-        _Pragma("omp parallel num_threads(ctx->threads) if (count > CPU_CHUNK)")                   \
+        TERN_OMP(parallel num_threads(ctx->threads) if (count > CPU_CHUNK))                        \
         {                                                                                          \
             const name##_args local = *args;                                                       \
-            _Pragma("omp for schedule(static, CPU_CHUNK) nowait") for (int32_t i = 0; i < count;   \
-                                                                       i++)                        \
+            TERN_OMP(for schedule(static, CPU_CHUNK) nowait)                                       \
+            for (int32_t i = 0; i < count; i++)                                                    \
                 name##_item(&local, i);                                                            \
         }                                                                                          \
         return TERN_OK;                                                                            \
@@ -49,31 +53,31 @@ enum { CPU_CHUNK = 256 };
 #define TERN_CPU_TEAMS(name)                                                                       \
     tern_status tern_##name##_cpu(tern_context *ctx, const name##_args *args, int32_t count)       \
     {                                                                                              \
-        _Pragma("omp parallel for num_threads(ctx->threads) schedule(guided) if (count > "         \
-                "1)") for (int32_t i = 0; i < count; i++) name##_item(args, i);                    \
+        TERN_OMP(parallel for num_threads(ctx->threads) schedule(guided) if (count > 1))           \
+        for (int32_t i = 0; i < count; i++)                                                        \
+            name##_item(args, i);                                                                  \
         return TERN_OK;                                                                            \
     }
 
-#define TERN_CPU_SUM(name, width)                                                                  \
-    tern_status tern_##name##_cpu(tern_context *ctx, const name##_args *args, int32_t count)       \
-    {                                                                                              \
-        _Pragma("omp parallel for num_threads(ctx->threads) schedule(static, 1) if (count > "      \
-                "CPU_CHUNK)") for (int32_t first = 0; first < count; first += CPU_CHUNK)           \
-        {                                                                                          \
-            const name##_args local = *args;                                                       \
-            const int32_t end = min_int(count, first + CPU_CHUNK);                                 \
-            if (!local.sums) {                                                                     \
-                for (int32_t i = first; i < end; i++)                                              \
-                    name##_item(&local, i, NULL);                                                  \
-                continue;                                                                          \
-            }                                                                                      \
-            double sums[width] = {0};                                                              \
-            for (int32_t i = first; i < end; i++)                                                  \
-                name##_item(&local, i, sums);                                                      \
-            for (int k = 0; k < (width); k++)                                                      \
-                sum_add(local.sums + k, sums[k], ctx->faults);                                     \
-        }                                                                                          \
-        return TERN_OK;                                                                            \
+#define TERN_CPU_SUM(name, width)                                                                   \
+    tern_status tern_##name##_cpu(tern_context *ctx, const name##_args *args, int32_t count)        \
+    {                                                                                               \
+        TERN_OMP(parallel for num_threads(ctx->threads) schedule(static, 1) if (count > CPU_CHUNK)) \
+        for (int32_t first = 0; first < count; first += CPU_CHUNK) {                                \
+            const name##_args local = *args;                                                        \
+            const int32_t end = min_int(count, first + CPU_CHUNK);                                  \
+            if (!local.sums) {                                                                      \
+                for (int32_t i = first; i < end; i++)                                               \
+                    name##_item(&local, i, NULL);                                                   \
+                continue;                                                                           \
+            }                                                                                       \
+            double sums[width] = {0};                                                               \
+            for (int32_t i = first; i < end; i++)                                                   \
+                name##_item(&local, i, sums);                                                       \
+            for (int k = 0; k < (width); k++)                                                       \
+                sum_add(local.sums + k, sums[k], ctx->faults);                                      \
+        }                                                                                           \
+        return TERN_OK;                                                                             \
     }
 
 #if TERN_ON_DEVICE
