@@ -70,8 +70,8 @@ TERN_INLINE void spread_atom(const tern_pme *self, const cpu_state *state, int o
     const int32_t *size = self->options.mesh;
     const mesh_place place = state->places[slot];
     const float charge = self->workspace->slots.xq[slot].w;
-    quad w[3][QUADS], unused[QUADS];
-    size_t rows[MAX_ORDER];
+    quad w[3][QUADS] = {0}, unused[QUADS];
+    size_t rows[MAX_ORDER] = {0};
     TERN_UNROLL
     for (int axis = 0; axis < 3; axis++)
         weigh(&self->window, order, place.t[axis], w[axis], unused);
@@ -131,7 +131,7 @@ TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int o
         if (slots.xq[slot].w == 0.0f)
             continue;
         const mesh_place *place = &state->places[slot];
-        quad w[3][QUADS], dw[3][QUADS];
+        quad w[3][QUADS] = {0}, dw[3][QUADS] = {0};
         TERN_UNROLL
         for (int axis = 0; axis < 3; axis++)
             weigh(&self->window, order, place->t[axis], w[axis], dw[axis]);
@@ -164,7 +164,8 @@ TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int o
     }
 }
 
-/* Order 4 is nearly always the one, and gets unrolled code of its own. */
+/* Order 4 is nearly always the one, and gets unrolled code of its own. The bound on the others
+ * tells the compiler how far to unroll them. */
 static tern_status spread(tern_pme *self)
 {
     const cpu_state *state = self->private_state;
@@ -181,7 +182,7 @@ static tern_status spread(tern_pme *self)
             if (order == 4)
                 spread_slab(self, state, 4, begin, end);
             else
-                spread_slab(self, state, order, begin, end);
+                spread_slab(self, state, min_int(order, MAX_ORDER), begin, end);
         }
     }
     return TERN_OK;
@@ -207,7 +208,7 @@ static tern_status gather(tern_pme *self)
             if (order == 4)
                 gather_span(self, state, 4, span);
             else
-                gather_span(self, state, order, span);
+                gather_span(self, state, min_int(order, MAX_ORDER), span);
         }
     }
     return TERN_OK;

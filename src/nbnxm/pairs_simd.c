@@ -22,7 +22,7 @@ static void fill_shifts(const tern_nbnxm *self, quad *shifts)
 TERN_INLINE uint32_t within_range(const cluster_axes *listed, quad offset, const tern_vec4 *probes,
                                   float radius2)
 {
-    enum { STEP = SIMD_WIDTH < CLUSTER ? SIMD_WIDTH : CLUSTER };
+    enum { STEP = (int)SIMD_WIDTH < CLUSTER ? SIMD_WIDTH : CLUSTER };
     uint32_t bits = 0;
     TERN_UNROLL
     for (int first = 0; first < CLUSTER; first += STEP) {
@@ -295,10 +295,10 @@ typedef void (*task_kernel)(const tern_nbnxm *self, const cpu_state *state, cons
     }
 #define KERNELS(degree)                                                                            \
     KERNEL(degree, 0, 0)                                                                           \
-    KERNEL(degree, 0, 1) KERNEL(degree, 1, 0)                                                      \
-        KERNEL(degree, 1, 1) static const task_kernel kernels_##degree[2][2] = {                   \
-            {forces_##degree##_00, forces_##degree##_01},                                          \
-            {forces_##degree##_10, forces_##degree##_11}}
+    KERNEL(degree, 0, 1)                                                                           \
+    KERNEL(degree, 1, 0) KERNEL(degree, 1, 1) static const task_kernel kernels_##degree[2][2] = {  \
+        {forces_##degree##_00, forces_##degree##_01},                                              \
+        {forces_##degree##_10, forces_##degree##_11}}
 
 KERNELS(FLAT);
 KERNELS(LOW);
