@@ -1,0 +1,14 @@
+tern_add_module(fileio
+    cursor.c
+    edr.c
+    gro.c
+    output.c
+    tpr.c
+    tpr_atoms.c
+    tpr_functions.c
+    tpr_interactions.c
+    tpr_settings.c
+    tpr_topology.c
+    tpr_tree.c
+    trr.c
+    xtc.c)

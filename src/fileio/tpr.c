@@ -1,0 +1,219 @@
+/* Opens a .tpr file, checks its header and reads its body part by part. */
+#include "fileio/tpr.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_HEADER_SIZE = 1024, MAX_BODY_GIB = 8, PACKED_GENERATION = 27 };
+
+struct tern_tpr {
+    tern_pool pool;
+    tern_run_input input;
+};
+
+typedef struct header {
+    size_t bath_count;
+    bool has_velocities;
+    bool has_forces;
+    uint64_t body_size;
+} header;
+
+static tern_status fail_to_read(tern_cursor *c, int error)
+{
+    char reason[128] = "unknown error";
+    (void)strerror_r(error, reason, sizeof reason);
+    return tern_cursor_fail(c, TERN_ERR_IO, "cannot be read: %s", reason);
+}
+
+/* Points the cursor at a copy of part of the file. */
+static tern_status load(tern_cursor *c, int file, size_t offset, size_t size, uint8_t *to)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = pread(file, to + done, size - done, (off_t)(offset + done));
+        if (got < 0 && errno != EINTR)
+            return fail_to_read(c, errno);
+        if (got == 0)
+            return tern_cursor_fail(c, TERN_ERR_FORMAT, "is truncated: it shrank as it was read");
+        done += got > 0 ? (size_t)got : 0;
+    }
+    c->at = to;
+    c->end = to + size;
+    return TERN_OK;
+}
+
+/* The header is XDR. Its strings give their length twice, first with a terminator. */
+static tern_text read_header_text(tern_cursor *c)
+{
+    tern_cursor_skip(c, 1, 0);
+    const uint64_t length = tern_cursor_unsigned(c, 4);
+    const uint8_t *bytes = tern_cursor_take(c, (length + 3) / 4, 4);
+    return bytes ? (tern_text){(const char *)bytes, (size_t)length} : (tern_text){"", 0};
+}
+
+static tern_status read_version(tpr_reader *r)
+{
+    tern_cursor *c = &r->cursor;
+    static const char mark[] = "VERSION ";
+    const size_t mark_length = sizeof mark - 1;
+    if ((size_t)(c->end - c->at) < 8 + mark_length || memcmp(c->at + 8, mark, mark_length) != 0)
+        return tern_cursor_fail(c, TERN_ERR_FORMAT, "is not a .tpr file; gmx grompp makes one");
+    tern_text maker = read_header_text(c);
+    const int32_t real_size = tern_cursor_int(c);
+    r->version = tern_cursor_int(c);
+    const int32_t generation = tern_cursor_int(c);
+    TERN_TRY(c->status);
+    if ((real_size != 4 && real_size != 8) || maker.length < mark_length)
+        return tern_cursor_damaged(c, "a header that makes no sense");
+    c->real_size = (size_t)real_size;
+    maker = (tern_text){maker.bytes + mark_length, maker.length - mark_length};
+    if (r->version < TPX_OLDEST || r->version > TPX_NEWEST || generation < PACKED_GENERATION)
+        return tern_cursor_fail(c, TERN_ERR_UNSUPPORTED,
+                                "is from GROMACS %.*s (format %d), and Tern reads formats %d to "
+                                "%d; make it with gmx grompp of GROMACS 2020 to 2026%s",
+                                text_shown(maker), maker.bytes, r->version, TPX_OLDEST, TPX_NEWEST,
+                                r->version > TPX_NEWEST ? ""
+                                                        : ", or pass it through their gmx "
+                                                          "convert-tpr");
+    const tern_text tag = read_header_text(c);
+    if (!text_is(tag, "release"))
+        tern_cursor_fail(c, TERN_ERR_UNSUPPORTED,
+                         "is from a GROMACS with a format of its own (\"%.*s\"); make it with a "
+                         "released gmx grompp",
+                         text_shown(tag), tag.bytes);
+    return c->status;
+}
+
+static tern_status read_header(tpr_reader *r, header *h)
+{
+    tern_cursor *c = &r->cursor;
+    TERN_TRY(read_version(r));
+    const int32_t atom_count = tern_cursor_index(c, INT32_MAX, "the number of atoms");
+    h->bath_count = (size_t)tern_cursor_index(c, INT32_MAX, "the number of tc-grps");
+    tern_cursor_skip(c, 1, 1); /* the lambda state */
+    const bool has_settings = tern_cursor_int(c);
+    const bool has_topology = tern_cursor_int(c);
+    const bool has_positions = tern_cursor_int(c);
+    h->has_velocities = tern_cursor_int(c);
+    h->has_forces = tern_cursor_int(c);
+    const bool has_box = tern_cursor_int(c);
+    h->body_size = tern_cursor_unsigned(c, 8);
+    if (!has_settings || !has_topology || !has_positions || !has_box)
+        tern_cursor_fail(c, TERN_ERR_FORMAT,
+                         "cannot be run: it lacks settings, a topology, positions or a box");
+    if (atom_count < 1 || atom_count > TERN_MAX_ATOMS)
+        tern_cursor_refuse(c, "%d atoms, which is not in 1 to %d", atom_count, TERN_MAX_ATOMS);
+    r->input->system.atom_count = (size_t)atom_count;
+    return c->status;
+}
+
+/* Leaves the cursor on the body, which is loaded only once the header is known to be good. */
+static tern_status load_body(tpr_reader *r, int file, header *h)
+{
+    tern_cursor *c = &r->cursor;
+    struct stat info;
+    if (fstat(file, &info) != 0)
+        return fail_to_read(c, errno);
+    if (!S_ISREG(info.st_mode))
+        return tern_cursor_fail(c, TERN_ERR_IO, "is %s, not a .tpr file",
+                                S_ISDIR(info.st_mode) ? "a directory" : "a pipe or a device");
+    const uint64_t size = (uint64_t)info.st_size;
+    if (size == 0)
+        return tern_cursor_fail(c, TERN_ERR_FORMAT, "is empty");
+    uint8_t *start = tpr_allocate(r, r->scratch, MAX_HEADER_SIZE, 1);
+    TERN_TRY(c->status);
+    TERN_TRY(load(c, file, 0, size < MAX_HEADER_SIZE ? (size_t)size : MAX_HEADER_SIZE, start));
+    TERN_TRY(read_header(r, h));
+    const size_t offset = (size_t)(c->at - start);
+    /* The body is padded to whole words. */
+    if (h->body_size > (size - offset) / 4 * 4)
+        return tern_cursor_fail(c, TERN_ERR_FORMAT,
+                                "is truncated: its header announces %" PRIu64
+                                " bytes and padding, and %" PRIu64 " follow",
+                                h->body_size, size - offset);
+    if (h->body_size > (uint64_t)MAX_BODY_GIB << 30)
+        return tern_cursor_refuse(c, "a size over %d GiB", MAX_BODY_GIB);
+    uint8_t *body = tpr_allocate(r, r->scratch, (size_t)h->body_size, 1);
+    TERN_TRY(c->status);
+    return load(c, file, offset, (size_t)h->body_size, body);
+}
+
+static void read_box(tpr_reader *r)
+{
+    tern_cursor *c = &r->cursor;
+    const tern_vec3 a = tern_cursor_vec3(c, "the box");
+    const tern_vec3 b = tern_cursor_vec3(c, "the box");
+    const tern_vec3 d = tern_cursor_vec3(c, "the box");
+    if (a.y != 0.0f || a.z != 0.0f || b.z != 0.0f)
+        tern_cursor_refuse(c, "a box that is not lower-triangular");
+    r->input->box = (tern_triangular){a.x, b.x, d.x, b.y, d.y, d.z};
+    tern_cursor_skip(c, 0, 9); /* the shape, which isotropic scaling keeps anyway */
+    for (int k = 0; k < 9; k++)
+        r->box_moves |= tern_cursor_real(c, "the velocity of the box") != 0.0;
+}
+
+static const tern_vec3 *read_vectors(tpr_reader *r, const char *what)
+{
+    tern_cursor *c = &r->cursor;
+    const size_t count = r->input->system.atom_count;
+    cursor_seek(c, tern_cursor_take(c, count, 3 * c->real_size));
+    tern_vec3 *vectors = tpr_allocate(r, r->pool, count, sizeof *vectors);
+    for (size_t i = 0; vectors && i < count; i++)
+        vectors[i] = tern_cursor_vec3(c, what);
+    return vectors;
+}
+
+static tern_status read_body(tpr_reader *r, const header *h)
+{
+    tern_cursor *c = &r->cursor;
+    read_box(r);
+    tern_cursor_skip(c, 0, h->bath_count); /* a relic that GROMACS discards too */
+    TERN_TRY(tern_tpr_read_topology(r));
+    r->input->x = read_vectors(r, "a position");
+    if (h->has_velocities)
+        r->input->v = read_vectors(r, "a velocity");
+    if (h->has_forces)
+        tern_cursor_skip(c, 0, 3 * r->input->system.atom_count);
+    TERN_TRY(tern_tpr_read_settings(r));
+    if (c->at != c->end)
+        return tern_cursor_damaged(c, "%td bytes left over after the settings", c->end - c->at);
+    TERN_TRY(tern_tpr_expand_atoms(r));
+    return tern_tpr_expand_interactions(r);
+}
+
+static tern_status build(void *object, tern_pool *scratch, const void *path)
+{
+    tern_tpr *self = object;
+    TERN_REQUIRE(scratch->ctx, path, "the path of the .tpr file is NULL");
+    tpr_reader r = {.cursor = {.ctx = scratch->ctx, .path = path},
+                    .pool = &self->pool,
+                    .scratch = scratch,
+                    .input = &self->input};
+    /* Without O_NONBLOCK, a named pipe would wait for a writer. */
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return fail_to_read(&r.cursor, errno);
+    header h = {0};
+    const tern_status status = load_body(&r, file, &h);
+    close(file);
+    return status == TERN_OK ? read_body(&r, &h) : status;
+}
+
+static const tern_class tpr_class = {sizeof(tern_tpr), build, NULL};
+
+tern_status tern_tpr_read(tern_context *ctx, const char *path, tern_tpr **out)
+{
+    return tern_object_create(ctx, &tpr_class, path, out);
+}
+
+const tern_run_input *tern_tpr_input(const tern_tpr *self)
+{
+    return &self->input;
+}
+
+void tern_tpr_destroy(tern_tpr *self)
+{
+    tern_object_destroy(&tpr_class, self);
+}

@@ -1,0 +1,166 @@
+/* What the parts of the .tpr reader share.
+ *
+ * A file holds each kind of molecule once, and its settings come last. So a first pass checks
+ * the topology and notes where its arrays lie, and a second one expands them atom by atom. */
+#ifndef TERN_FILEIO_TPR_H
+#define TERN_FILEIO_TPR_H
+
+#include <tern/fileio.h>
+
+#include "core/inline.h"
+#include "fileio/cursor.h"
+#include "gpu_utils/pool.h"
+
+/* The first version of the format with each change. */
+enum tpx_version {
+    TPX_OLDEST = 119, /* GROMACS 2020: a packed body with a stated size */
+    TPX_EXCLUSION_GROUP = 120,
+    TPX_VSITE_1 = 121,
+    TPX_MULTIPLE_STEPS = 122,
+    TPX_ACCELERATION_GONE = 123,
+    TPX_GAPSYS = 125,
+    TPX_ACCELERATION_BACK = 126,
+    TPX_SHORTER_THOLE = 127,
+    TPX_ELEMENTS_GONE = 128,
+    TPX_ENSEMBLE_TEMPERATURE = 129,
+    TPX_MASS_REPARTITION = 131,
+    TPX_PRESSURE_TOLERANCE = 133,
+    TPX_MARTINI_B_STATE = 134,
+    TPX_RESTRAINT_CENTRES = 135,
+    TPX_NEURAL_POTENTIAL = 137,
+    TPX_NEWEST = 138 /* GROMACS 2026 */
+};
+
+/* Interaction functions, numbered as in the newest version. Only those with code are named. */
+enum tpr_function_number {
+    FUNCTION_PAIR = 33,
+    FUNCTION_CHARGED_PAIR = 35,
+    FUNCTION_LJ = 37,
+    FUNCTION_BUCKINGHAM = 38,
+    FUNCTION_COUNT = 95
+};
+
+/* The list that a function's entries join. */
+typedef enum tpr_use { USE_REFUSED, USE_BONDED, USE_CONSTRAINT, USE_WATER, USE_VSITE } tpr_use;
+
+typedef struct tpr_function {
+    const char *name; /* NULL for an energy, which has neither parameters nor entries */
+    int arity;
+    int reals; /* parameters in the file, with those of the B state */
+    int integers;
+    tpr_use use;
+    int kind;    /* a tern_term or a tern_vsite_kind */
+    int since;   /* older versions lack the function and number the later ones lower */
+    int resized; /* older versions have `old_reals` */
+    int old_reals;
+} tpr_function;
+
+const tpr_function *tern_tpr_function(int number);
+
+/* One set of parameters. */
+typedef struct tpr_type {
+    int function;
+    const uint8_t *values;
+} tpr_type;
+
+/* Entries of one function: each is a type and then its atoms. */
+typedef struct tpr_list {
+    size_t count;
+    const uint8_t *entries;
+} tpr_list;
+
+typedef struct tpr_molecule {
+    const char *name;
+    size_t atom_count;
+    size_t residue_count;
+    const uint8_t *atoms;
+    const uint8_t *atom_names;
+    const uint8_t *residues;
+    tpr_list lists[FUNCTION_COUNT];
+    const uint8_t *exclusion_starts; /* per atom, and one more */
+    const uint8_t *excluded;
+    size_t exclusion_count; /* of pairs, each taken once */
+} tpr_molecule;
+
+/* The bytes in a record of `residues`: a name, a number and an insertion code. */
+enum { RESIDUE_SIZE = 9 };
+
+/* The bytes in a record of `atoms`. */
+static inline size_t atom_size(const tern_cursor *c)
+{
+    return 4 * c->real_size + 16;
+}
+
+/* Copies of a molecule. */
+typedef struct tpr_block {
+    const tpr_molecule *molecule;
+    size_t copies;
+    size_t first_atom;
+    size_t anchor_count; /* reference positions of restraints, per atom of the block */
+    const uint8_t *anchors;
+} tpr_block;
+
+/* refcoord-scaling */
+typedef enum tpr_anchoring { ANCHOR_FIXED, ANCHOR_SCALED, ANCHOR_CENTRED } tpr_anchoring;
+
+typedef struct tpr_reader {
+    tern_cursor cursor;
+    int version;
+    tern_pool *pool; /* for the result */
+    tern_pool *scratch;
+    tern_run_input *input;
+
+    size_t symbol_count;
+    const char **symbols;
+    size_t type_count;
+    tpr_type *types;
+    double pair_charge_scale; /* fudgeQQ */
+    size_t molecule_count;
+    tpr_molecule *molecules;
+    size_t block_count;
+    tpr_block *blocks;
+    /* Interactions between molecules, as those of one molecule that spans the system. It has
+     * lists only, and its block follows the `block_count` others. */
+    tpr_molecule whole;
+
+    /* Whether these are refused, or how, depends on what comes later in the file. */
+    bool has_exclusion_group;
+    bool box_moves;
+    bool shake;
+
+    tpr_anchoring anchoring;
+    size_t centre_count; /* fractional centres of mass for ANCHOR_CENTRED */
+    const uint8_t *centres;
+} tpr_reader;
+
+/* Allocates zeros, or fails the cursor. Returns NULL after any failure. */
+static inline void *tpr_allocate(tpr_reader *r, tern_pool *pool, size_t count, size_t size)
+{
+    void *memory = r->cursor.status == TERN_OK ? tern_pool_host(pool, count, size) : NULL;
+    if (!memory)
+        tern_cursor_fail(&r->cursor, TERN_ERR_MEMORY,
+                         "does not fit in memory: there is no room for %zu items of %zu bytes",
+                         count, size);
+    return memory;
+}
+
+static inline const char *tpr_symbol(tpr_reader *r)
+{
+    const int32_t index = tern_cursor_index(&r->cursor, r->symbol_count, "a name");
+    return r->cursor.status == TERN_OK ? r->symbols[index] : "";
+}
+
+/* The first pass. Each reads from the cursor and returns its status. */
+tern_status tern_tpr_read_topology(tpr_reader *r);
+tern_status tern_tpr_read_settings(tpr_reader *r);
+/* Steps over a key-value tree. If it holds `options`, those that switch a module on are refused. */
+tern_status tern_tpr_read_tree(tern_cursor *c, bool options);
+
+/* The second pass, in this order. */
+tern_status tern_tpr_expand_atoms(tpr_reader *r);
+tern_status tern_tpr_expand_interactions(tpr_reader *r);
+
+/* The most entries of one list after expansion, which is what the modules accept. */
+enum { MAX_ENTRIES = INT32_MAX / 8 };
+
+#endif

@@ -1,0 +1,374 @@
+/* The settings of a .tpr file, in the order in which it stores them.
+ *
+ * What is stepped over has no effect on a run that is accepted. The options of a refused feature
+ * follow its switch, and are never reached. */
+#include "fileio/tpr.h"
+
+enum { REFUSE = -1, MAX_CHOICES = 18, LAMBDA_KINDS = 7 };
+
+/* An .mdp option whose values are numbered in the file. */
+typedef struct option {
+    const char *name;
+    struct {
+        const char *word;
+        int meaning;
+    } choices[MAX_CHOICES];
+} option;
+
+/* clang-format off */
+static const option pbc = {"pbc", {{"xyz", 0}, {"no", REFUSE}, {"xy", REFUSE}, {"screw", REFUSE}}};
+static const option integrator = {"integrator", {
+    {"md", 0}, {"steep", REFUSE}, {"cg", REFUSE}, {"bd", REFUSE}, {"sd2", REFUSE}, {"nm", REFUSE},
+    {"l-bfgs", REFUSE}, {"tpi", REFUSE}, {"tpic", REFUSE}, {"sd", REFUSE}, {"md-vv", REFUSE},
+    {"md-vv-avek", REFUSE}, {"mimic", REFUSE}}};
+static const option cutoff_scheme = {"cutoff-scheme", {{"Verlet", 0}, {"group", REFUSE}}};
+static const option comm_mode = {"comm-mode", {
+    {"linear", true}, {"angular", REFUSE}, {"none", false},
+    {"linear-acceleration-correction", REFUSE}}};
+
+/* Not a tern_coulomb_kind: a reaction field whose dielectric constant is infinite. */
+enum { COULOMB_CONDUCTING_FIELD = 100 };
+static const option coulombtype = {"coulombtype", {
+    {"cut-off", TERN_COULOMB_CUTOFF}, {"reaction-field", TERN_COULOMB_REACTION_FIELD},
+    {"generalized-reaction-field", REFUSE}, {"PME", TERN_COULOMB_EWALD}, {"Ewald", REFUSE},
+    {"P3M-AD", REFUSE}, {"Poisson", REFUSE}, {"switch", REFUSE}, {"shift", REFUSE},
+    {"user", REFUSE}, {"generalized-Born", REFUSE}, {"reaction-field-nec", REFUSE},
+    {"Encad-shift", REFUSE}, {"PME-user", REFUSE}, {"PME-switch", REFUSE},
+    {"PME-user-switch", REFUSE}, {"reaction-field-zero", COULOMB_CONDUCTING_FIELD},
+    {"FMM", REFUSE}}};
+static const option coulomb_modifier = {"coulomb-modifier", {
+    {"potential-shift-Verlet", TERN_MODIFIER_SHIFT}, {"potential-shift", TERN_MODIFIER_SHIFT},
+    {"none", TERN_MODIFIER_NONE}, {"potential-switch", REFUSE},
+    {"exact-cutoff", TERN_MODIFIER_NONE}, {"force-switch", REFUSE}}};
+static const option vdwtype = {"vdwtype", {
+    {"cut-off", 0}, {"switch", REFUSE}, {"shift", REFUSE}, {"user", REFUSE},
+    {"Encad-shift", REFUSE}, {"PME", REFUSE}}};
+static const option vdw_modifier = {"vdw-modifier", {
+    {"potential-shift-Verlet", TERN_MODIFIER_SHIFT}, {"potential-shift", TERN_MODIFIER_SHIFT},
+    {"none", TERN_MODIFIER_NONE}, {"potential-switch", REFUSE},
+    {"exact-cutoff", TERN_MODIFIER_NONE}, {"force-switch", TERN_MODIFIER_FORCE_SWITCH}}};
+static const option dispcorr = {"DispCorr", {
+    {"no", 0},
+    {"EnerPres", TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE},
+    {"Ener", TERN_DISPERSION_ENERGY},
+    {"AllEnerPres", TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE | TERN_DISPERSION_REPULSION},
+    {"AllEner", TERN_DISPERSION_ENERGY | TERN_DISPERSION_REPULSION}}};
+static const option ewald_geometry = {"ewald-geometry", {{"3d", 0}, {"3dc", REFUSE}}};
+
+static const option tcoupl = {"tcoupl", {
+    {"no", TERN_THERMOSTAT_NONE}, {"Berendsen", TERN_THERMOSTAT_BERENDSEN},
+    {"Nose-Hoover", REFUSE}, {"yes", TERN_THERMOSTAT_BERENDSEN}, {"Andersen", REFUSE},
+    {"Andersen-massive", REFUSE}, {"V-rescale", TERN_THERMOSTAT_V_RESCALE}}};
+static const option pcoupl = {"pcoupl", {
+    {"no", TERN_BAROSTAT_NONE}, {"Berendsen", TERN_BAROSTAT_BERENDSEN},
+    {"Parrinello-Rahman", TERN_BAROSTAT_PARRINELLO_RAHMAN}, {"isotropic", TERN_BAROSTAT_BERENDSEN},
+    {"MTTK", REFUSE}, {"C-rescale", TERN_BAROSTAT_C_RESCALE}}};
+static const option pcoupltype = {"pcoupltype", {
+    {"isotropic", 0}, {"semiisotropic", REFUSE}, {"anisotropic", REFUSE},
+    {"surface-tension", REFUSE}}};
+static const option refcoord_scaling = {"refcoord-scaling", {
+    {"no", ANCHOR_FIXED}, {"all", ANCHOR_SCALED}, {"com", ANCHOR_CENTRED}}};
+
+static const option free_energy = {"free-energy", {
+    {"no", 0}, {"yes", REFUSE}, {"static", REFUSE}, {"slow-growth", REFUSE}, {"expanded", REFUSE}}};
+static const option constraint_algorithm = {"constraint-algorithm", {
+    {"LINCS", false}, {"SHAKE", true}}};
+static const option annealing = {"annealing", {
+    {"no", 0}, {"single", REFUSE}, {"periodic", REFUSE}}};
+static const option swapcoords = {"swapcoords", {
+    {"no", 0}, {"X", REFUSE}, {"Y", REFUSE}, {"Z", REFUSE}}};
+/* clang-format on */
+
+/* Returns the meaning of an option's value. One that does not matter is never refused. */
+static int choose_if(tern_cursor *c, const option *o, bool matters)
+{
+    size_t count = 0;
+    while (count < MAX_CHOICES && o->choices[count].word)
+        count++;
+    const int32_t value = tern_cursor_index(c, count, o->name);
+    if (o->choices[value].meaning != REFUSE)
+        return o->choices[value].meaning;
+    if (matters)
+        tern_cursor_refuse(c, "%s = %s", o->name, o->choices[value].word);
+    return 0;
+}
+
+static int choose(tern_cursor *c, const option *o)
+{
+    return choose_if(c, o, true);
+}
+
+static void refuse_switch(tern_cursor *c, const char *name)
+{
+    if (tern_cursor_bool(c))
+        tern_cursor_refuse(c, "%s = yes", name);
+}
+
+static void refuse_nonzero(tern_cursor *c, size_t reals, const char *name)
+{
+    for (size_t i = 0; i < reals; i++)
+        if (tern_cursor_real(c, name) != 0.0)
+            tern_cursor_refuse(c, "%s other than 0", name);
+}
+
+/* Returns 0 for an interval that does not matter, where grompp may have left -1. */
+static int32_t interval_if(tern_cursor *c, const char *name, bool matters)
+{
+    const int32_t steps = tern_cursor_int(c);
+    if (matters && steps < 0)
+        tern_cursor_refuse(c, "%s = %d, which is negative", name, steps);
+    return matters ? steps : 0;
+}
+
+static int32_t interval(tern_cursor *c, const char *name)
+{
+    return interval_if(c, name, true);
+}
+
+static void read_run(tpr_reader *r, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    choose(c, &pbc);
+    r->input->system.unbounded_molecules = tern_cursor_bool(c);
+    choose(c, &integrator);
+    p->step_count = tern_cursor_long(c);
+    p->first_step = tern_cursor_long(c);
+    tern_cursor_skip(c, 1, 0); /* simulation-part */
+    if (r->version >= TPX_MULTIPLE_STEPS)
+        refuse_switch(c, "mts");
+    if (r->version >= TPX_MASS_REPARTITION)
+        tern_cursor_skip(c, 0, 1); /* grompp has applied it to the masses */
+    if (r->version >= TPX_ENSEMBLE_TEMPERATURE) {
+        tern_cursor_skip(c, 1, 0); /* the setting: without a temperature, the value is negative */
+        const double temperature = tern_cursor_real(c, "ensemble-temperature");
+        p->piston.temperature = temperature > 0.0 ? temperature : 0.0;
+    }
+}
+
+static void read_schedule(tpr_reader *r, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    p->every.sample = interval(c, "nstcalcenergy");
+    choose(c, &cutoff_scheme);
+    tern_cursor_skip(c, 1, 0);
+    p->every.search = interval(c, "nstlist");
+    tern_cursor_skip(c, 1, 1); /* a relic, rtpi */
+    p->every.momentum = interval(c, "nstcomm");
+    if (!choose_if(c, &comm_mode, p->every.momentum > 0))
+        p->every.momentum = 0;
+    tern_cursor_skip(c, 2, 0); /* for minimisers */
+    p->every.log = interval(c, "nstlog");
+    p->every.positions = interval(c, "nstxout");
+    p->every.velocities = interval(c, "nstvout");
+    p->every.forces = interval(c, "nstfout");
+    p->every.energies = interval(c, "nstenergy");
+    p->every.compressed = interval(c, "nstxout-compressed");
+    p->time_origin = tern_cursor_floating(c, sizeof(double), "tinit");
+    p->time_step = tern_cursor_floating(c, sizeof(double), "dt");
+    p->compressed_precision = (float)tern_cursor_real(c, "compressed-x-precision");
+    p->drift_tolerance = tern_cursor_real(c, "verlet-buffer-tolerance");
+    p->pressure_tolerance = r->version >= TPX_PRESSURE_TOLERANCE
+                                ? tern_cursor_real(c, "verlet-buffer-pressure-tolerance")
+                                : -1.0;
+    p->list_radius = tern_cursor_real(c, "rlist");
+    tern_cursor_skip(c, 1, 0);
+}
+
+static void read_pair_model(tern_cursor *c, tern_pair_model *m)
+{
+    const int coulomb = choose(c, &coulombtype);
+    m->coulomb_modifier = (tern_modifier)choose(c, &coulomb_modifier);
+    tern_cursor_skip(c, 0, 1); /* rcoulomb-switch */
+    m->coulomb_cutoff = tern_cursor_real(c, "rcoulomb");
+    choose(c, &vdwtype);
+    m->lj_modifier = (tern_modifier)choose(c, &vdw_modifier);
+    m->lj_switch = tern_cursor_real(c, "rvdw-switch");
+    m->lj_cutoff = tern_cursor_real(c, "rvdw");
+    m->dispersion = (uint32_t)choose(c, &dispcorr);
+    m->epsilon_r = tern_cursor_real(c, "epsilon-r");
+    m->epsilon_rf = tern_cursor_real(c, "epsilon-rf");
+    tern_cursor_skip(c, 0, 1); /* table-extension */
+    if (coulomb == COULOMB_CONDUCTING_FIELD) {
+        m->coulomb = TERN_COULOMB_REACTION_FIELD;
+        m->epsilon_rf = 0.0;
+    } else {
+        m->coulomb = (tern_coulomb_kind)coulomb;
+    }
+}
+
+static void read_mesh(tern_cursor *c, tern_parameters *p)
+{
+    tern_pair_model *m = &p->pair_model;
+    const bool used = m->coulomb == TERN_COULOMB_EWALD;
+    tern_cursor_skip(c, 0, 1); /* fourierspacing */
+    for (int k = 0; k < 3; k++)
+        p->mesh[k] = tern_cursor_int(c);
+    p->mesh_order = tern_cursor_int(c);
+    const double tolerance = tern_cursor_real(c, "ewald-rtol");
+    tern_cursor_skip(c, 0, 1); /* ewald-rtol-lj */
+    choose_if(c, &ewald_geometry, used);
+    if (used)
+        refuse_nonzero(c, 1, "epsilon-surface");
+    else
+        tern_cursor_skip(c, 0, 1);
+    tern_cursor_skip(c, 1, 0); /* lj-pme-comb-rule */
+    if (used && !(tolerance > 0.0 && tolerance < 1.0 && m->coulomb_cutoff > 0.0))
+        tern_cursor_refuse(c, "PME with ewald-rtol = %g and rcoulomb = %g", tolerance,
+                           m->coulomb_cutoff);
+    if (used && c->status == TERN_OK)
+        m->split = tern_split_gaussian(m->coulomb_cutoff, tolerance);
+}
+
+/* Returns the first element of a matrix, which isotropic coupling repeats along the diagonal. */
+static double read_isotropic(tern_cursor *c, const char *name)
+{
+    const double value = tern_cursor_real(c, name);
+    tern_cursor_skip(c, 0, 8);
+    return value;
+}
+
+static void read_coupling(tpr_reader *r, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    p->continuation = tern_cursor_bool(c);
+    p->thermostat = (tern_thermostat_kind)choose(c, &tcoupl);
+    tern_cursor_bool(c); /* print-nose-hoover-chain-variables */
+    p->every.thermostat = interval_if(c, "nsttcouple", p->thermostat != TERN_THERMOSTAT_NONE);
+    p->piston.kind = (tern_barostat_kind)choose(c, &pcoupl);
+    const bool coupled = p->piston.kind != TERN_BAROSTAT_NONE;
+    choose_if(c, &pcoupltype, coupled);
+    p->every.barostat = interval_if(c, "nstpcouple", coupled);
+    p->piston.time_constant = tern_cursor_real(c, "tau-p");
+    p->piston.pressure = read_isotropic(c, "ref-p");
+    p->piston.compressibility = read_isotropic(c, "compressibility");
+    if (r->box_moves && p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN)
+        tern_cursor_refuse(c, "a starting velocity of the box; leave out the -e of gmx grompp");
+
+    r->anchoring = (tpr_anchoring)choose(c, &refcoord_scaling);
+    r->centre_count =
+        r->version >= TPX_RESTRAINT_CENTRES ? tern_cursor_count(c, 24, "restraint centres") : 1;
+    r->centres = tern_cursor_take(c, r->centre_count, 6 * c->real_size); /* states A, then B */
+    tern_cursor_skip(c, 0, 1);                                           /* shake-tol */
+}
+
+static void read_free_energy(tpr_reader *r)
+{
+    tern_cursor *c = &r->cursor;
+    /* Simulated tempering turns free energy on, so the more telling switch is tried first. */
+    const uint8_t *main_switch = tern_cursor_take(c, 1, 4);
+    tern_cursor_take(c, 1, 4 + 2 * sizeof(double)); /* the first lambda and its rate */
+    const size_t states = tern_cursor_count(c, LAMBDA_KINDS * sizeof(double), "lambda states");
+    if (states > 0)
+        tern_cursor_take(c, LAMBDA_KINDS, states * sizeof(double) + LAMBDA_KINDS);
+    tern_cursor_skip(c, 1, 3); /* soft cores */
+    tern_cursor_bool(c);
+    tern_cursor_take(c, 1, 5 * 4 + sizeof(double)); /* the output of dH/dl */
+    if (r->version >= TPX_GAPSYS)
+        tern_cursor_skip(c, 1, 3);
+    tern_cursor_skip(c, 1, 0); /* calc-lambda-neighbors */
+    refuse_switch(c, "simulated-tempering");
+    const uint8_t *next = c->at;
+    cursor_seek(c, main_switch);
+    choose(c, &free_energy);
+    cursor_seek(c, next);
+    if (tern_cursor_bool(c))
+        tern_cursor_refuse(c, "free-energy = expanded");
+}
+
+static void read_algorithms(tpr_reader *r, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    tern_cursor_skip(c, 2, 0); /* distance restraints */
+    tern_cursor_bool(c);
+    tern_cursor_skip(c, 2, 6); /* those again, orientation restraints and minimisers */
+    tern_cursor_bool(c);       /* shake-sor */
+    tern_cursor_skip(c, 1, 1); /* shells */
+    r->shake = choose(c, &constraint_algorithm);
+    p->lincs_order = tern_cursor_int(c);
+    tern_cursor_skip(c, 0, 1); /* lincs-warnangle */
+    p->lincs_iterations = tern_cursor_int(c);
+    tern_cursor_skip(c, 0, 1); /* bd-fric */
+    p->seed = (uint64_t)tern_cursor_long(c);
+    refuse_nonzero(c, 9, "deform");
+    refuse_nonzero(c, 1, "cos-acceleration");
+    tern_cursor_skip(c, 4, 4); /* userint and userreal */
+    refuse_switch(c, "pull");
+    refuse_switch(c, "awh");
+    refuse_switch(c, "rotation");
+    if (tern_cursor_bool(c))
+        tern_cursor_refuse(c, "IMD-group");
+}
+
+static void read_baths(tpr_reader *r, size_t count, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    if (count != (size_t)r->input->system.temperature_groups.count)
+        tern_cursor_damaged(c, "%zu heat baths for %d tc-grps", count,
+                            r->input->system.temperature_groups.count);
+    tern_bath *baths = tpr_allocate(r, r->pool, count, sizeof *baths);
+    if (!baths)
+        return;
+    for (size_t i = 0; i < count; i++)
+        baths[i].degrees_of_freedom = tern_cursor_real(c, "the degrees of freedom");
+    for (size_t i = 0; i < count; i++)
+        baths[i].temperature = tern_cursor_real(c, "ref-t");
+    for (size_t i = 0; i < count; i++)
+        baths[i].time_constant = tern_cursor_real(c, "tau-t");
+    p->baths = baths;
+    if (r->version < TPX_ENSEMBLE_TEMPERATURE && p->thermostat != TERN_THERMOSTAT_NONE)
+        p->piston.temperature = baths[0].temperature;
+}
+
+static void read_group_options(tpr_reader *r, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    const size_t baths = tern_cursor_count(c, 12, "tc-grps");
+    tern_cursor_skip(c, 1, 0); /* nh-chain-length */
+    const bool accelerates =
+        r->version < TPX_ACCELERATION_GONE || r->version >= TPX_ACCELERATION_BACK;
+    const size_t accelerated = accelerates ? tern_cursor_count(c, 12, "acc-grps") : 0;
+    const size_t frozen = tern_cursor_count(c, 12, "freezegrps");
+    const size_t energy_groups = tern_cursor_count(c, 4, "energygrps");
+    read_baths(r, baths, p);
+    for (size_t i = 0; i < 3 * frozen; i++)
+        if (tern_cursor_int(c) != 0)
+            tern_cursor_refuse(c, "freezegrps");
+    refuse_nonzero(c, 3 * accelerated, "accelerate");
+    bool excluded = false;
+    for (size_t i = 0; i < energy_groups * energy_groups && c->status == TERN_OK; i++)
+        excluded |= tern_cursor_int(c) != 0;
+    for (size_t i = 0; i < baths; i++)
+        choose(c, &annealing);
+    uint64_t points = 0;
+    for (size_t i = 0; i < baths; i++)
+        points += tern_cursor_count(c, 8, "annealing points");
+    tern_cursor_skip(c, 0, 2 * points);
+    /* Walls come first because each adds an energy group. */
+    const int32_t walls = tern_cursor_index(c, 3, "nwall");
+    if (walls > 0)
+        tern_cursor_refuse(c, "nwall = %d", walls);
+    if (energy_groups > 1)
+        tern_cursor_refuse(c, "energygrps that divide the system");
+    if (excluded)
+        tern_cursor_refuse(c, "energygrp-excl or energygrp-table");
+    tern_cursor_skip(c, 3, 4); /* the form of the walls */
+}
+
+tern_status tern_tpr_read_settings(tpr_reader *r)
+{
+    tern_cursor *c = &r->cursor;
+    tern_parameters *p = &r->input->parameters;
+    read_run(r, p);
+    read_schedule(r, p);
+    read_pair_model(c, &p->pair_model);
+    read_mesh(c, p);
+    read_coupling(r, p);
+    read_free_energy(r);
+    read_algorithms(r, p);
+    read_group_options(r, p);
+    choose(c, &swapcoords);
+    refuse_switch(c, "QMMM");
+    tern_cursor_skip(c, 2, 1); /* the rest of QM/MM */
+    TERN_TRY(tern_tpr_read_tree(c, true));
+    return tern_tpr_read_tree(c, false);
+}

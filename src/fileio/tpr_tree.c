@@ -1,0 +1,95 @@
+/* The key-value trees in which GROMACS's optional modules keep their settings. */
+#include "fileio/tpr.h"
+
+enum { MAX_DEPTH = 32 };
+
+/* The keys that lead to a value, from the innermost outwards. */
+typedef struct place {
+    tern_text key;
+    const struct place *parent;
+    int depth;
+    bool options;
+} place;
+
+static bool is_within(const place *at, const char *key)
+{
+    for (at = at->parent; at; at = at->parent)
+        if (text_is(at->key, key))
+            return true;
+    return false;
+}
+
+static void check_flag(tern_cursor *c, const place *at, bool value)
+{
+    if (at->options && value && text_is(at->key, "active"))
+        tern_cursor_refuse(c, "%.*s-active = true", text_shown(at->parent->key),
+                           at->parent->key.bytes);
+}
+
+static void check_text(tern_cursor *c, const place *at, tern_text value)
+{
+    if (at->options && text_is(at->key, "backend") && is_within(at, "fmm") &&
+        !text_is(value, "inactive"))
+        tern_cursor_refuse(c, "fmm-backend = %.*s", text_shown(value), value.bytes);
+}
+
+static void read_number(tern_cursor *c, const place *at, size_t size)
+{
+    if (!at->options || !text_is(at->key, "E0") || !is_within(at, "electric-field"))
+        tern_cursor_take(c, 1, size);
+    else if (tern_cursor_floating(c, size, "electric-field") != 0.0)
+        tern_cursor_refuse(c, "electric-field-%.*s", text_shown(at->parent->key),
+                           at->parent->key.bytes);
+}
+
+static void read_members(tern_cursor *c, const place *at, bool keyed);
+
+static void read_value(tern_cursor *c, const place *at)
+{
+    const int tag = (int)tern_cursor_unsigned(c, 1);
+    switch (tag) {
+    case 'O':
+    case 'A':
+        read_members(c, at, tag == 'O');
+        break;
+    case 's':
+        check_text(c, at, tern_cursor_text(c));
+        break;
+    case 'b':
+        check_flag(c, at, tern_cursor_bool(c));
+        break;
+    case 'f':
+    case 'd':
+        read_number(c, at, tag == 'f' ? 4 : 8);
+        break;
+    case 'i':
+    case 'l':
+        tern_cursor_take(c, 1, tag == 'i' ? 4 : 8);
+        break;
+    case 'c':
+    case 'u':
+        tern_cursor_take(c, 1, 1);
+        break;
+    default:
+        tern_cursor_damaged(c, "a module setting of the unknown type %d", tag);
+    }
+}
+
+static void read_members(tern_cursor *c, const place *at, bool keyed)
+{
+    if (at->depth == MAX_DEPTH)
+        tern_cursor_damaged(c, "module settings nested over %d deep", MAX_DEPTH);
+    const size_t count = tern_cursor_count(c, 2, "module settings");
+    for (size_t i = 0; i < count && c->status == TERN_OK; i++) {
+        const place member = {keyed ? tern_cursor_text(c) : (tern_text){"", 0}, at, at->depth + 1,
+                              at->options};
+        read_value(c, &member);
+    }
+}
+
+tern_status tern_tpr_read_tree(tern_cursor *c, bool options)
+{
+    const place root = {{"", 0}, NULL, 0, options};
+    read_members(c, &root, true);
+    return c->status;
+}
