@@ -16,15 +16,11 @@ include(TernDependencies)
 include(TernTargets)
 
 foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded fileio mdrun)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
-    endif()
 endforeach()
 tern_add_libraries()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/apps/mdrun/CMakeLists.txt)
 add_subdirectory(apps/mdrun)
-endif()
 
 if(TERN_TESTS)
     enable_testing()

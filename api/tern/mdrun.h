@@ -1,0 +1,56 @@
+/** @file
+ *  A whole simulation, from a run input to GROMACS's output files. */
+#ifndef TERN_MDRUN_H
+#define TERN_MDRUN_H
+
+#include <tern/fileio.h>
+
+TERN_BEGIN_DECLS
+
+/** How far a run has come. */
+typedef struct tern_progress {
+    int64_t step;        /**< The last step that was queued. */
+    int64_t last_step;   /**< Where the run will end; INT64_MAX if that is open. */
+    double ns_per_day;   /**< Since the timers started. */
+    double seconds_left; /**< An estimate; infinite if the end is open. */
+    bool finished;       /**< This is the last report, and the output is complete. */
+} tern_progress;
+
+/** Options of tern_mdrun(). A NULL path leaves its file out. Trajectories are created only if the
+ *  input has an interval for them. */
+typedef struct tern_mdrun_options {
+    size_t struct_size;      /**< Set by #TERN_MDRUN_OPTIONS_INIT. */
+    const char *trajectory;  /**< The path of the .trr file. */
+    const char *compressed;  /**< The path of the .xtc file. */
+    const char *energies;    /**< The path of the .edr file. */
+    const char *structure;   /**< The path of the final .gro file. */
+    const char *log;         /**< The path of the log. */
+    const char *remark;      /**< Text for the top of the log, or NULL. */
+    double max_hours;        /**< End at the first pair search after 99% of this; 0 for no limit. */
+    int64_t search_interval; /**< Steps between pair searches; 0 takes the cheapest. */
+    /** Called on the caller's thread every few steps. Returning true ends the run, with complete
+     *  output, at the next pair search. May be NULL. */
+    bool (*progress)(void *data, const tern_progress *progress);
+    /** Called on the caller's thread with a line for the user, such as a backup's name. May be
+     *  NULL. */
+    void (*notice)(void *data, const char *line);
+    void *data;            /**< For the two callbacks. */
+    int32_t keep_mesh;     /**< Non-zero forbids a finer PME mesh that is quicker to transform. */
+    int32_t reset_halfway; /**< Non-zero restarts the timers after half the steps or hours. */
+} tern_mdrun_options;
+
+/** The defaults: no files and no limits. */
+#define TERN_MDRUN_OPTIONS_INIT                                                                    \
+    {                                                                                              \
+        sizeof(tern_mdrun_options), NULL, NULL, NULL, NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL,  \
+            0, 0                                                                                   \
+    }
+
+/** Runs a simulation to its end. No file is touched until the input has been accepted, and files
+ *  that exist are backed up. One more thread writes the output.
+ *  @return TERN_ERR_UNSTABLE if the system blew up; the files then hold the frames before that. */
+TERN_API tern_status tern_mdrun(tern_context *ctx, const tern_run_input *input,
+                                const tern_mdrun_options *options);
+
+TERN_END_DECLS
+#endif

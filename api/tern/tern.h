@@ -1,0 +1,26 @@
+/** @file
+ *  All of Tern. Each module can also be included alone. */
+#ifndef TERN_TERN_H
+#define TERN_TERN_H
+
+#include <tern/barostat.h>
+#include <tern/bonded.h>
+#include <tern/core.h>
+#include <tern/ewald.h>
+#include <tern/fileio.h>
+#include <tern/gpu_utils.h>
+#include <tern/leapfrog.h>
+#include <tern/lincs.h>
+#include <tern/mdrun.h>
+#include <tern/motion.h>
+#include <tern/nbnxm.h>
+#include <tern/pbc.h>
+#include <tern/scaling.h>
+#include <tern/settle.h>
+#include <tern/thermostat.h>
+#include <tern/topology.h>
+#include <tern/update.h>
+#include <tern/vsites.h>
+#include <tern/workspace.h>
+
+#endif

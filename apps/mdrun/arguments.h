@@ -1,0 +1,35 @@
+/* The command line, with GROMACS's spelling and meaning. */
+#ifndef TERN_MDRUN_ARGUMENTS_H
+#define TERN_MDRUN_ARGUMENTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    PATH_INPUT,
+    PATH_TRAJECTORY,
+    PATH_COMPRESSED,
+    PATH_ENERGIES,
+    PATH_LOG,
+    PATH_STRUCTURE,
+    PATH_COUNT
+};
+enum { PATH_SIZE = 4096, STEPS_OF_INPUT = -2, ANY_GPU = -1 };
+
+typedef enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
+
+typedef struct arguments {
+    char paths[PATH_COUNT][PATH_SIZE];
+    int64_t step_count, thread_count, gpu, search_interval;
+    double max_hours;
+    device_choice device;
+    bool tune_pme, reset_halfway, write_structure, verbose, help, version;
+    char problem[512];
+} arguments;
+
+extern const char usage[];
+
+/* On failure, `problem` holds one line that says why. */
+bool parse_arguments(int count, char **words, arguments *out);
+
+#endif

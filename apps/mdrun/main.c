@@ -1,0 +1,114 @@
+/* mdrun: reads a run input, picks a device and runs. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <tern/gpu_utils.h>
+#include <tern/mdrun.h>
+
+#include "arguments.h"
+#include "terminal.h"
+
+typedef struct program {
+    arguments arguments;
+    terminal terminal;
+    tern_context *host, *gpu;
+    tern_tpr *tpr;
+    char remark[8192]; /* for the log: the command, and why there is no GPU */
+} program;
+
+static void add_remark(program *p, const char *before, const char *text)
+{
+    const size_t used = strlen(p->remark);
+    snprintf(p->remark + used, sizeof p->remark - used, "%s%s", before, text);
+}
+
+static int print_version(const arguments *a)
+{
+    tern_device_info info;
+    const bool usable =
+        tern_device_probe(a->gpu == ANY_GPU ? 0 : (int32_t)a->gpu, &info) == TERN_OK;
+    printf("Tern %s\nGPU: %s%s\n", tern_version(), usable ? "" : "none; ",
+           usable ? info.name : info.problem);
+    return EXIT_SUCCESS;
+}
+
+/* Leaves p->gpu NULL for a run on the CPU. */
+static int open_gpu(program *p)
+{
+    const arguments *a = &p->arguments;
+    tern_context_options options = TERN_CONTEXT_OPTIONS_INIT;
+    options.backend = TERN_BACKEND_CUDA;
+    options.device = a->gpu == ANY_GPU ? 0 : (int32_t)a->gpu;
+    const tern_status status =
+        a->device == DEVICE_CPU ? TERN_OK : tern_context_create(&options, &p->gpu);
+    if (status == TERN_OK)
+        return EXIT_SUCCESS;
+    tern_device_info info;
+    const char *cause = tern_device_probe(options.device, &info) == TERN_OK
+                            ? tern_status_string(status)
+                            : info.problem;
+    const bool demanded = a->device == DEVICE_GPU || a->gpu != ANY_GPU;
+    char line[512];
+    snprintf(line, sizeof line, "%s: %s", demanded ? "cannot use a GPU" : "Running on the CPU",
+             cause);
+    if (demanded)
+        return terminal_fail(&p->terminal, line);
+    add_remark(p, "\n", line);
+    return EXIT_SUCCESS;
+}
+
+static int simulate(program *p)
+{
+    const arguments *a = &p->arguments;
+    tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
+    host.thread_count = (int32_t)a->thread_count;
+    const tern_status status = tern_context_create(&host, &p->host);
+    if (status != TERN_OK)
+        return terminal_fail(&p->terminal, tern_status_string(status));
+    if (tern_tpr_read(p->host, a->paths[PATH_INPUT], &p->tpr) != TERN_OK)
+        return terminal_fail(&p->terminal, tern_context_message(p->host));
+    if (open_gpu(p) != EXIT_SUCCESS)
+        return EXIT_FAILURE;
+
+    tern_run_input input = *tern_tpr_input(p->tpr);
+    if (a->step_count != STEPS_OF_INPUT)
+        input.parameters.step_count = a->step_count;
+    tern_mdrun_options options = TERN_MDRUN_OPTIONS_INIT;
+    options.trajectory = a->paths[PATH_TRAJECTORY];
+    options.compressed = a->paths[PATH_COMPRESSED];
+    options.energies = a->paths[PATH_ENERGIES];
+    options.structure = a->write_structure ? a->paths[PATH_STRUCTURE] : NULL;
+    options.log = a->paths[PATH_LOG];
+    options.remark = p->remark;
+    options.max_hours = a->max_hours;
+    options.search_interval = a->search_interval;
+    options.progress = terminal_progress;
+    options.notice = terminal_notice;
+    options.data = &p->terminal;
+    options.keep_mesh = !a->tune_pme;
+    options.reset_halfway = a->reset_halfway;
+    tern_context *ctx = p->gpu ? p->gpu : p->host;
+    if (tern_mdrun(ctx, &input, &options) != TERN_OK)
+        return terminal_fail(&p->terminal, tern_context_message(ctx));
+    return EXIT_SUCCESS;
+}
+
+int main(int count, char **words)
+{
+    program p = {.remark = "Command:"};
+    if (!parse_arguments(count, words, &p.arguments))
+        return terminal_fail(&p.terminal, p.arguments.problem);
+    if (p.arguments.help)
+        return fputs(usage, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (p.arguments.version)
+        return print_version(&p.arguments);
+    for (int i = 0; i < count; i++)
+        add_remark(&p, " ", words[i]);
+    p.terminal = terminal_open(p.arguments.verbose);
+    const int result = simulate(&p);
+    tern_tpr_destroy(p.tpr);
+    tern_context_destroy(p.gpu);
+    tern_context_destroy(p.host);
+    return result;
+}

@@ -1,0 +1,87 @@
+#include "terminal.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t stop_asked;
+
+static void ask_to_stop(int number)
+{
+    (void)number;
+    stop_asked = 1;
+}
+
+static double now(void)
+{
+    struct timespec time = {0, 0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+terminal terminal_open(bool verbose)
+{
+    struct sigaction action = {.sa_handler = ask_to_stop,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    const bool interactive = isatty(STDERR_FILENO);
+    return (terminal){interactive, interactive || verbose, false, now()};
+}
+
+static void end_line(terminal *self)
+{
+    if (self->line_open)
+        fputc('\n', stderr);
+    self->line_open = false;
+}
+
+static void show(terminal *self, const tern_progress *p)
+{
+    char end[32] = "", left[48] = "";
+    if (p->last_step < INT64_MAX)
+        snprintf(end, sizeof end, " of %" PRId64, p->last_step);
+    const double seconds = ceil(p->seconds_left);
+    if (isfinite(seconds))
+        snprintf(left, sizeof left, ", %.0f:%02.0f:%02.0f left", floor(seconds / 3600),
+                 floor(fmod(seconds, 3600) / 60), fmod(seconds, 60));
+    fprintf(stderr, "%sStep %" PRId64 "%s, %.1f ns/day%s%s", self->interactive ? "\r" : "", p->step,
+            end, p->ns_per_day, left, self->interactive ? "\033[K" : "\n");
+    self->line_open = self->interactive;
+    self->shown_at = now();
+}
+
+bool terminal_progress(void *data, const tern_progress *progress)
+{
+    terminal *self = data;
+    if (self->shows_progress &&
+        (progress->finished || now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)))
+        show(self, progress);
+    if (progress->finished) {
+        end_line(self);
+        fprintf(stderr, "Performance: %.3f ns/day\n", progress->ns_per_day);
+    }
+    return stop_asked;
+}
+
+void terminal_notice(void *data, const char *line)
+{
+    end_line(data);
+    for (; *line; line++)
+        fputc(iscntrl((unsigned char)*line) ? '?' : *line, stderr);
+    fputc('\n', stderr);
+}
+
+int terminal_fail(terminal *self, const char *message)
+{
+    end_line(self);
+    fputs("mdrun: ", stderr);
+    terminal_notice(self, message);
+    return EXIT_FAILURE;
+}

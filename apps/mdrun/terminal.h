@@ -1,0 +1,23 @@
+/* What the user sees on standard error, and the signals that stop a run. */
+#ifndef TERN_MDRUN_TERMINAL_H
+#define TERN_MDRUN_TERMINAL_H
+
+#include <tern/mdrun.h>
+
+typedef struct terminal {
+    bool interactive; /* progress overwrites its own line */
+    bool shows_progress, line_open;
+    double shown_at;
+} terminal;
+
+/* From here on, a first SIGINT or SIGTERM ends the run in order, and a second ends it at once. */
+terminal terminal_open(bool verbose);
+
+/* The callbacks of tern_mdrun(); `data` is the terminal. */
+bool terminal_progress(void *data, const tern_progress *progress);
+void terminal_notice(void *data, const char *line);
+
+/* Prints one line, whatever the message holds, and returns the exit status. */
+int terminal_fail(terminal *self, const char *message);
+
+#endif

@@ -1,0 +1,13 @@
+tern_add_module(mdrun
+    columns.c
+    engine.c
+    files.c
+    lists.c
+    log.c
+    loop.c
+    mdrun.c
+    mdrun_cuda.cu
+    plan.c
+    replay.c
+    step.c
+    writer.c)

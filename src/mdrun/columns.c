@@ -1,0 +1,102 @@
+#include "mdrun/columns.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char energy_unit[] = "kJ/mol";
+
+static void add(energy_columns *c, int32_t quantity, const char *name, const char *unit)
+{
+    c->labels[c->count] = (tern_energy_label){name, unit};
+    c->quantities[c->count++] = quantity;
+}
+
+static void add_joined(tern_pool *pool, energy_columns *c, int32_t quantity, const char *prefix,
+                       const char *suffix, const char *unit)
+{
+    const size_t size = strlen(prefix) + strlen(suffix) + 1;
+    char *name = tern_pool_host(pool, size, 1);
+    if (name)
+        (void)snprintf(name, size, "%s%s", prefix, suffix);
+    add(c, quantity, name, unit);
+}
+
+static void add_potential(const tern_run_input *input, energy_columns *c)
+{
+    const tern_pair_model *model = &input->parameters.pair_model;
+    bool present[TERN_TERM_COUNT] = {[TERN_TERM_LJ] = true, [TERN_TERM_COULOMB] = true};
+    for (size_t i = 0; i < input->system.bonded_count; i++)
+        present[input->system.bonded[i].term] = input->system.bonded[i].count > 0;
+    present[TERN_TERM_COULOMB_14] = present[TERN_TERM_PAIR_14];
+    present[TERN_TERM_DISPERSION] = model->dispersion != 0;
+    present[TERN_TERM_MESH] = model->coulomb == TERN_COULOMB_EWALD;
+    const tern_term restraint = TERN_TERM_POSITION_RESTRAINT;
+    for (tern_term term = 0; term < TERN_TERM_COUNT; term++)
+        if (present[term] && term != restraint && term != TERN_TERM_CONNECTION)
+            add(c, (int32_t)term, tern_term_describe(term)->name, energy_unit);
+    if (present[restraint])
+        add(c, (int32_t)restraint, tern_term_describe(restraint)->name, energy_unit);
+    add(c, QUANTITY_POTENTIAL, "Potential", energy_unit);
+}
+
+static void add_box(energy_columns *c)
+{
+    add(c, QUANTITY_BOX, "Box-X", "nm");
+    add(c, QUANTITY_BOX + 1, "Box-Y", "nm");
+    add(c, QUANTITY_BOX + 2, "Box-Z", "nm");
+    add(c, QUANTITY_VOLUME, "Volume", "nm^3");
+    add(c, QUANTITY_DENSITY, "Density", "kg/m^3");
+    add(c, QUANTITY_PV, "pV", energy_unit);
+    add(c, QUANTITY_ENTHALPY, "Enthalpy", energy_unit);
+}
+
+static const char *const tensor_names[9] = {"XX", "XY", "XZ", "YX", "YY", "YZ", "ZX", "ZY", "ZZ"};
+
+static void add_tensor(tern_pool *pool, energy_columns *c, int32_t first, const char *prefix,
+                       const char *unit)
+{
+    static const int32_t components[9] = {TERN_XX, TERN_XY, TERN_XZ, TERN_XY, TERN_YY,
+                                          TERN_YZ, TERN_XZ, TERN_YZ, TERN_ZZ};
+    for (int k = 0; k < 9; k++)
+        add_joined(pool, c, first + components[k], prefix, tensor_names[k], unit);
+}
+
+static void add_groups(tern_pool *pool, energy_columns *c, const tern_groups *groups, int32_t first,
+                       const char *prefix, const char *unit)
+{
+    for (int32_t group = 0; group < groups->count; group++)
+        add_joined(pool, c, first + 2 * group, prefix,
+                   groups->names ? groups->names[group] : "System", unit);
+}
+
+tern_status tern_choose_columns(tern_pool *pool, const tern_run_input *input, energy_columns *c)
+{
+    const tern_parameters *p = &input->parameters;
+    const bool thermostat = p->thermostat != TERN_THERMOSTAT_NONE;
+    const bool barostat = p->piston.kind != TERN_BAROSTAT_NONE;
+    c->count = 0;
+    add_potential(input, c);
+    add(c, QUANTITY_KINETIC, "Kinetic En.", energy_unit);
+    add(c, QUANTITY_TOTAL, "Total Energy", energy_unit);
+    if (thermostat || barostat)
+        add(c, QUANTITY_CONSERVED, "Conserved En.", energy_unit);
+    add(c, QUANTITY_TEMPERATURE, "Temperature", "K");
+    if (p->pair_model.dispersion)
+        add(c, QUANTITY_DISPERSION_PRESSURE, "Pres. DC", "bar");
+    add(c, QUANTITY_PRESSURE, "Pressure", "bar");
+    if (input->system.constraint_count > 0)
+        add(c, QUANTITY_CONSTRAINT_ERROR, "Constr. rmsd", "");
+    c->summary_count = c->count;
+    if (barostat)
+        add_box(c);
+    add_tensor(pool, c, QUANTITY_VIRIAL, "Vir-", energy_unit);
+    add_tensor(pool, c, QUANTITY_PRESSURE_TENSOR, "Pres-", "bar");
+    add(c, QUANTITY_SURFACE_TENSION, "#Surf*SurfTen", "bar nm");
+    for (size_t axis = 0; axis < 3 && p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN; axis++)
+        add_joined(pool, c, QUANTITY_BOX_VELOCITY + (int32_t)axis, "Box-Vel-",
+                   tensor_names[4 * axis], "nm/ps");
+    add_groups(pool, c, &input->system.temperature_groups, QUANTITY_GROUPS, "T-", "K");
+    if (thermostat)
+        add_groups(pool, c, &input->system.temperature_groups, QUANTITY_GROUPS + 1, "Lamb-", "");
+    return pool->status;
+}

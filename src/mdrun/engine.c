@@ -1,0 +1,245 @@
+/* Building the engine from a run input. */
+#include "mdrun/engine.h"
+
+#include <string.h>
+
+typedef struct request {
+    const tern_run_input *input;
+    const tern_mdrun_options *options;
+} request;
+
+static tern_status check_intervals(tern_context *ctx, const tern_parameters *p)
+{
+    const tern_intervals *every = &p->every;
+    const struct {
+        const char *name;
+        int32_t value, least;
+    } intervals[] = {{"nstlist", every->search, 1},
+                     {"nstcomm", every->momentum, 0},
+                     {"nsttcouple", every->thermostat, p->thermostat != TERN_THERMOSTAT_NONE},
+                     {"nstpcouple", every->barostat, p->piston.kind != TERN_BAROSTAT_NONE},
+                     {"nstcalcenergy", every->sample, 0},
+                     {"nstenergy", every->energies, 0},
+                     {"nstlog", every->log, 0},
+                     {"nstxout", every->positions, 0},
+                     {"nstvout", every->velocities, 0},
+                     {"nstfout", every->forces, 0},
+                     {"nstxout-compressed", every->compressed, 0}};
+    for (size_t i = 0; i < TERN_COUNT_OF(intervals); i++)
+        TERN_REQUIRE(ctx, intervals[i].value >= intervals[i].least,
+                     "%s is %d, and must be at least %d", intervals[i].name, intervals[i].value,
+                     intervals[i].least);
+    const int64_t limit = INT64_MAX / 4;
+    TERN_REQUIRE(ctx, p->first_step >= 0 && p->first_step <= limit && p->step_count <= limit,
+                 "init-step must not be negative, and neither it nor nsteps may exceed 2^61");
+    TERN_REQUIRE(ctx,
+                 every->compressed == 0 ||
+                     (p->compressed_precision > 0 && isfinite(p->compressed_precision)),
+                 "compressed-x-precision is %g, and must be positive", p->compressed_precision);
+    return TERN_OK;
+}
+
+static tern_status check_input(tern_context *ctx, const tern_run_input *input)
+{
+    const tern_system *s = &input->system;
+    TERN_TRY(tern_check_atom_count(ctx, s->atom_count));
+    TERN_REQUIRE(ctx, input->x && s->masses && input->parameters.baths,
+                 "the input lacks positions, masses or baths");
+    TERN_REQUIRE(
+        ctx, s->temperature_groups.count > 0 && s->temperature_groups.count <= TERN_MAX_GROUPS,
+        "%d temperature groups is not in 1 to %d", s->temperature_groups.count, TERN_MAX_GROUPS);
+    for (size_t i = 0; i < s->atom_count; i++)
+        TERN_REQUIRE(ctx,
+                     isfinite(vec3_norm2(input->x[i]) + (input->v ? vec3_norm2(input->v[i]) : 0)),
+                     "the position or velocity of atom %zu, counted from 1, is not finite", i + 1);
+    return check_intervals(ctx, &input->parameters);
+}
+
+static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_schedule *lists,
+                                const tern_mdrun_options *options)
+{
+    run_schedule s = {p->first_step, p->step_count < 0 ? INT64_MAX : p->first_step + p->step_count,
+                      p->every, lists->prune_interval,
+                      p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN};
+    s.every.search = lists->search_interval;
+    if (p->thermostat == TERN_THERMOSTAT_NONE)
+        s.every.thermostat = 0;
+    if (p->piston.kind == TERN_BAROSTAT_NONE)
+        s.every.barostat = 0;
+    if (!options->trajectory)
+        s.every.positions = s.every.velocities = s.every.forces = 0;
+    if (!options->compressed)
+        s.every.compressed = 0;
+    return s;
+}
+
+static tern_status create_forces(tern_engine *self, bool keep_mesh)
+{
+    tern_context *ctx = self->pool.ctx;
+    const tern_system *s = &self->input->system;
+    const tern_parameters *p = &self->input->parameters;
+    TERN_TRY(tern_workspace_create(self->pbc, s->atom_count, s->charges, &self->workspace));
+    tern_nbnxm_options pairs = TERN_NBNXM_OPTIONS_INIT;
+    pairs.model = p->pair_model;
+    pairs.outer_radius = self->lists.outer_radius;
+    pairs.inner_radius = self->lists.inner_radius;
+    pairs.density = self->lists.density;
+    TERN_TRY(tern_nbnxm_create(self->workspace, &pairs, &s->pairs, &self->nbnxm));
+    if (p->pair_model.coulomb == TERN_COULOMB_EWALD) {
+        tern_pme_options pme = TERN_PME_OPTIONS_INIT;
+        pme.split = p->pair_model.split;
+        pme.epsilon_r = p->pair_model.epsilon_r;
+        pme.order = p->mesh_order;
+        for (int axis = 0; axis < 3; axis++)
+            pme.mesh[axis] = self->mesh[axis] =
+                keep_mesh ? p->mesh[axis] : tern_pme_fast_size(ctx, p->mesh[axis]);
+        TERN_TRY(tern_pme_create(self->workspace, &pme, &self->pme));
+    }
+    if (s->bonded_count > 0)
+        TERN_TRY(tern_bonded_create(self->workspace, s->bonded_count, s->bonded, &s->cmap,
+                                    &self->bonded));
+    if (s->vsite_count > 0)
+        TERN_TRY(tern_vsites_create(self->workspace, s->vsite_count, s->vsites, &self->vsites));
+    return TERN_OK;
+}
+
+static tern_status create_dynamics(tern_engine *self)
+{
+    tern_context *ctx = self->pool.ctx;
+    const tern_system *s = &self->input->system;
+    const tern_parameters *p = &self->input->parameters;
+    const tern_intervals *every = &self->schedule.every;
+    const tern_update_options update = {sizeof update, p->time_step, p->lincs_order,
+                                        p->lincs_iterations};
+    TERN_TRY(tern_update_create(ctx, &update, &self->update));
+    TERN_TRY(tern_update_set(self->update, s));
+    TERN_TRY(tern_update_set_pbc(self->update, self->pbc));
+    TERN_TRY(tern_motion_create(ctx, s->atom_count, s->masses, &s->temperature_groups,
+                                &self->heat_groups));
+    if (every->momentum > 0)
+        TERN_TRY(tern_motion_create(ctx, s->atom_count, s->masses, &s->momentum_groups,
+                                    &self->momentum_groups));
+    const tern_thermostat_options thermostat = {sizeof thermostat, every->thermostat * p->time_step,
+                                                p->seed, p->thermostat,
+                                                s->temperature_groups.count};
+    if (every->thermostat > 0)
+        TERN_TRY(tern_thermostat_create(ctx, &thermostat, p->baths, &self->thermostat));
+    const tern_barostat_options barostat = {sizeof barostat, every->barostat * p->time_step,
+                                            p->seed, p->piston};
+    if (every->barostat > 0)
+        TERN_TRY(tern_barostat_create(self->pbc, &barostat, &self->barostat));
+    return TERN_OK;
+}
+
+static tern_status load_state(tern_engine *self, tern_pool *scratch)
+{
+    tern_pool *pool = &self->pool;
+    const tern_run_input *input = self->input;
+    const size_t n = input->system.atom_count, bytes = n * sizeof(tern_vec3);
+    self->word_count =
+        (sizeof(run_state) + 2 * bytes + sizeof(state_word) - 1) / sizeof(state_word);
+    run_state *state = tern_pool_host(scratch, self->word_count, sizeof(state_word));
+    TERN_TRY(scratch->status);
+    for (int group = 0; group < TERN_MAX_GROUPS; group++)
+        state->thermostat.scales[group] = 1.0f;
+    tern_vec3 *x = (tern_vec3 *)(state + 1);
+    memcpy(x, input->x, bytes);
+    if (input->v)
+        memcpy(x + n, input->v, bytes);
+
+    const run_clock clock = {self->schedule.first_step, self->schedule.first_step};
+    self->clock = tern_pool_upload(pool, &clock, 1, sizeof clock);
+    self->state = tern_pool_upload(pool, state, self->word_count, sizeof(state_word));
+    self->f = tern_pool_buffer(pool, self->schedule.every.forces > 0 ? n : 0, sizeof *self->f);
+    state_word *saved = tern_pool_buffer(pool, self->word_count, sizeof *saved);
+    tern_cell *saved_cell = tern_pool_buffer(pool, 1, sizeof *saved_cell);
+    TERN_TRY(pool->status);
+    self->x = (tern_vec3 *)(self->state + 1);
+    self->v = self->x + n;
+    self->snapshot = (snapshot_args){
+        (state_word *)self->state, saved, self->pbc->cell, saved_cell, self->clock, 0,
+        pool->ctx->faults};
+    return TERN_OK;
+}
+
+static tern_status open_ledger(tern_engine *self)
+{
+    const tern_system *s = &self->input->system;
+    const tern_parameters *p = &self->input->parameters;
+    const int32_t groups = s->temperature_groups.count;
+    self->ledger = (ledger_args){
+        .state = self->state,
+        .forces = self->workspace->slots.sums,
+        .lattice = pbc_lattice(self->pbc),
+        .baths = tern_pool_upload(&self->pool, p->baths, (size_t)groups, sizeof *p->baths),
+        .group_count = groups,
+        .constraint_count = (double)s->constraint_count,
+        .piston = p->piston};
+    for (size_t i = 0; i < s->atom_count; i++)
+        self->ledger.mass += s->masses[i];
+    return self->pool.status;
+}
+
+/* The search at the end sizes the pair list, and reports what went wrong before it. */
+static tern_status settle_start(tern_engine *self)
+{
+    if (!self->input->parameters.continuation) {
+        TERN_TRY(tern_update_constrain(self->update, self->v, self->x));
+        if (self->momentum_groups)
+            TERN_TRY(tern_motion_remove_drift(self->momentum_groups, self->v));
+    }
+    if (self->vsites) {
+        TERN_TRY(tern_workspace_set_positions(self->workspace, self->x));
+        TERN_TRY(tern_vsites_construct(self->vsites, self->x, NULL, 0.0));
+    }
+    TERN_TRY(tern_motion_kinetic_energy(self->heat_groups, self->v,
+                                        self->state->kinetic[(self->schedule.first_step + 1) % 2]));
+    return tern_nbnxm_search(self->nbnxm, self->x);
+}
+
+static tern_status build(void *object, tern_pool *scratch, const void *arguments)
+{
+    tern_engine *self = object;
+    const request *r = arguments;
+    tern_context *ctx = scratch->ctx;
+    self->input = r->input;
+    TERN_TRY(check_input(ctx, r->input));
+    TERN_TRY(tern_pbc_create(ctx, &r->input->box, &self->pbc));
+    TERN_TRY(tern_choose_lists(ctx, r->input, r->options->search_interval, &self->lists));
+    self->schedule = schedule_of(&r->input->parameters, &self->lists, r->options);
+    TERN_TRY(create_forces(self, r->options->keep_mesh));
+    TERN_TRY(create_dynamics(self));
+    TERN_TRY(load_state(self, scratch));
+    TERN_TRY(open_ledger(self));
+    return settle_start(self);
+}
+
+static void release(void *object)
+{
+    tern_engine *self = object;
+    tern_barostat_destroy(self->barostat);
+    tern_thermostat_destroy(self->thermostat);
+    tern_motion_destroy(self->momentum_groups);
+    tern_motion_destroy(self->heat_groups);
+    tern_update_destroy(self->update);
+    tern_vsites_destroy(self->vsites);
+    tern_bonded_destroy(self->bonded);
+    tern_pme_destroy(self->pme);
+    tern_nbnxm_destroy(self->nbnxm);
+    tern_workspace_destroy(self->workspace);
+    tern_pbc_destroy(self->pbc);
+}
+
+static const tern_class engine_class = {sizeof(tern_engine), build, release};
+
+tern_status tern_engine_create(tern_context *ctx, const tern_run_input *input,
+                               const tern_mdrun_options *options, tern_engine **out)
+{
+    const request r = {input, options};
+    return tern_object_create(ctx, &engine_class, &r, out);
+}
+
+void tern_engine_destroy(tern_engine *self)
+{
+    tern_object_destroy(&engine_class, self);
+}

@@ -1,0 +1,59 @@
+/* The modules and the state of one run. */
+#ifndef TERN_MDRUN_ENGINE_H
+#define TERN_MDRUN_ENGINE_H
+
+#include <tern/tern.h>
+
+#include "mdrun/clock_kernels.h"
+#include "mdrun/frame.h"
+#include "mdrun/ledger_kernels.h"
+#include "mdrun/timer.h"
+
+/* Modules that the input has no use for are NULL. */
+typedef struct tern_engine {
+    tern_pool pool;
+    const tern_run_input *input;
+    run_schedule schedule;
+    tern_verlet_schedule lists;
+    int32_t mesh[3];
+    run_timer timer;
+
+    tern_pbc *pbc;
+    tern_workspace *workspace;
+    tern_nbnxm *nbnxm;
+    tern_pme *pme;
+    tern_bonded *bonded;
+    tern_vsites *vsites;
+    tern_update *update;
+    tern_motion *heat_groups, *momentum_groups;
+    tern_thermostat *thermostat;
+    tern_barostat *barostat;
+
+    /* One block of `word_count` holds the state, x and v. */
+    size_t word_count;
+    run_state *state;
+    tern_vec3 *x, *v;
+    tern_vec3 *f; /* for output only */
+    run_clock *clock;
+    snapshot_args snapshot;
+    ledger_args ledger;
+} tern_engine;
+
+/* Checks the input, which it borrows, and brings the state to the first step. */
+tern_status tern_engine_create(tern_context *ctx, const tern_run_input *input,
+                               const tern_mdrun_options *options, tern_engine **out);
+void tern_engine_destroy(tern_engine *self);
+
+/* The list radii and intervals for an input. `interval` is the user's choice, or 0. */
+tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, int64_t interval,
+                              tern_verlet_schedule *lists);
+
+/* Queues consecutive steps from the clock's, and advances it. Only a single step may write, and
+ * it needs a frame. */
+tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t count,
+                              output_frame *frame);
+
+/* Returns to the snapshot, whose step it gives, and makes room for that step's pair list. */
+tern_status tern_engine_rewind(tern_engine *self, int64_t *step);
+
+#endif

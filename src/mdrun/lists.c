@@ -1,0 +1,43 @@
+/* Which pair-list buffers a run gets. */
+#include "mdrun/engine.h"
+
+/* The hottest of the baths and of the starting velocities. */
+static double highest_temperature(const tern_run_input *input)
+{
+    const tern_system *system = &input->system;
+    const tern_parameters *p = &input->parameters;
+    double kinetic = 0.0, degrees = 0.0, highest = 0.0;
+    for (size_t i = 0; input->v && i < system->atom_count; i++)
+        kinetic += 0.5 * system->masses[i] * vec3_norm2(input->v[i]);
+    for (int32_t group = 0; group < system->temperature_groups.count; group++) {
+        degrees += p->baths[group].degrees_of_freedom;
+        if (p->thermostat != TERN_THERMOSTAT_NONE && p->baths[group].time_constant >= 0)
+            highest = fmax(highest, p->baths[group].temperature);
+    }
+    return fmax(highest, temperature_of(kinetic, degrees));
+}
+
+tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, int64_t interval,
+                              tern_verlet_schedule *lists)
+{
+    const tern_parameters *p = &input->parameters;
+    const double temperature = highest_temperature(input);
+    if (p->drift_tolerance > 0 && temperature > 0) {
+        tern_verlet_options options = TERN_VERLET_OPTIONS_INIT;
+        options.model = p->pair_model;
+        options.time_step = p->time_step;
+        options.temperature = temperature;
+        options.drift_tolerance = p->drift_tolerance;
+        options.pressure_tolerance = fmax(p->pressure_tolerance, 0.0);
+        /* An input that searches at every step is taken to mean it. */
+        options.search_interval = interval == 0 && p->every.search == 1 ? 1 : interval;
+        return tern_verlet_choose(ctx, &options, &input->system, &input->box, input->x, lists);
+    }
+    TERN_REQUIRE(ctx, interval == 0 || interval == p->every.search,
+                 "-nstlist needs a positive verlet-buffer-tolerance and a temperature, to choose "
+                 "the buffer from");
+    const double radius = fmax(p->list_radius, p->pair_model.coulomb_cutoff);
+    *lists =
+        (tern_verlet_schedule){p->every.search, p->every.search, radius, radius, 0.0, NAN, NAN};
+    return TERN_OK;
+}

@@ -1,0 +1,192 @@
+#include "mdrun/log.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static tern_status flush(run_log *log)
+{
+    if (log->file && log->status == TERN_OK)
+        log->status = tern_output_write(log->file, log->buffer, log->length);
+    log->length = 0;
+    return log->status;
+}
+
+static void put(run_log *log, const char *text)
+{
+    for (; *text; text++) {
+        if (log->length == sizeof log->buffer)
+            (void)flush(log);
+        log->buffer[log->length++] = *text;
+    }
+}
+
+/* For short pieces; users' text of any length goes through put(). */
+__attribute__((format(printf, 2, 3))) static void print(run_log *log, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    put(log, text);
+}
+
+tern_status tern_log_line(run_log *log, const char *line)
+{
+    put(log, line);
+    put(log, "\n");
+    return flush(log);
+}
+
+static void describe_interactions(run_log *log, const tern_engine *e)
+{
+    static const char *const coulomb[] = {"plain cut-off", "reaction field", "PME"};
+    static const char *const modifiers[] = {"cut", "shifted", "force-switched"};
+    const tern_parameters *p = &e->input->parameters;
+    const tern_pair_model *model = &p->pair_model;
+    print(log, "Lennard-Jones: %s at %g nm%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
+          model->dispersion ? ", with dispersion correction" : "");
+    print(log, "Coulomb:       %s, %g nm\n", coulomb[model->coulomb], model->coulomb_cutoff);
+    if (e->pme)
+        print(log,
+              "Mesh:          %d x %d x %d (input: %d x %d x %d), order %d, Ewald coefficient %g "
+              "/nm\n",
+              e->mesh[0], e->mesh[1], e->mesh[2], p->mesh[0], p->mesh[1], p->mesh[2], p->mesh_order,
+              model->split.coefficient);
+    const tern_verlet_schedule *lists = &e->lists;
+    print(log, "Pair list:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
+          lists->outer_radius, lists->search_interval, lists->inner_radius, lists->prune_interval);
+    if (!isnan(lists->drift))
+        print(log,
+              "Missed pairs:  an estimated drift of %.2g kJ/(mol ps) per atom and error of %.2g "
+              "bar\n",
+              lists->drift, lists->pressure_error);
+}
+
+static void describe_coupling(run_log *log, const tern_engine *e)
+{
+    static const char *const thermostats[] = {"none", "Berendsen", "v-rescale"};
+    static const char *const barostats[] = {"none", "Berendsen", "C-rescale", "Parrinello-Rahman"};
+    const tern_parameters *p = &e->input->parameters;
+    print(log, "Thermostat:    %s", thermostats[p->thermostat]);
+    if (e->thermostat)
+        print(log, ", every %d steps", p->every.thermostat);
+    for (int32_t group = 0; e->thermostat && group < e->ledger.group_count; group++)
+        print(log, "; %g K, tau %g ps", p->baths[group].temperature, p->baths[group].time_constant);
+    print(log, "\nBarostat:      %s", barostats[p->piston.kind]);
+    if (e->barostat)
+        print(log, ", every %d steps; %g bar, tau %g ps", p->every.barostat, p->piston.pressure,
+              p->piston.time_constant);
+    print(log, "\nSeed:          %" PRId64 "\n", (int64_t)p->seed);
+}
+
+tern_status tern_log_settings(run_log *log, const tern_engine *e, const char *remark)
+{
+    const tern_context *ctx = e->pool.ctx;
+    const tern_system *s = &e->input->system;
+    const tern_parameters *p = &e->input->parameters;
+    print(log, "Tern %s\n", tern_version());
+    put(log, remark ? remark : "");
+    put(log, "\n\nSystem:        ");
+    put(log, s->title ? s->title : "");
+    print(log,
+          "\nAtoms:         %zu, with %zu rigid waters, %zu constraints and %zu virtual sites\n",
+          s->atom_count, s->water_count, s->constraint_count, s->vsite_count);
+    print(log, "Device:        %s", ctx->info.name);
+    if (ctx->backend == TERN_BACKEND_CPU)
+        print(log, ", %d threads", ctx->threads);
+    print(log, "\nSteps:         leap-frog, %g ps, from step %" PRId64, p->time_step,
+          p->first_step);
+    if (p->step_count >= 0)
+        print(log, " to %" PRId64, e->schedule.last_step);
+    put(log, "\n");
+    describe_interactions(log, e);
+    describe_coupling(log, e);
+    return tern_log_line(log, "");
+}
+
+static void print_table(run_log *log, const tern_energy_label *labels, const double *values,
+                        size_t count)
+{
+    enum { WIDTH = 15, PER_ROW = 5 };
+    for (size_t first = 0; first < count; first += PER_ROW) {
+        const size_t end = first + PER_ROW < count ? first + PER_ROW : count;
+        for (size_t k = first; k < end; k++) {
+            char name[WIDTH + 1];
+            const bool pressure = strcmp(labels[k].unit, "bar") == 0;
+            (void)snprintf(name, sizeof name, "%s%s", labels[k].name, pressure ? " (bar)" : "");
+            print(log, "%*s", WIDTH, name);
+        }
+        put(log, "\n");
+        for (size_t k = first; k < end; k++)
+            print(log, "%*.5e", WIDTH, values[k]);
+        put(log, "\n");
+    }
+    put(log, "\n");
+}
+
+tern_status tern_log_energies(run_log *log, const energy_columns *columns, int64_t step,
+                              double time, const tern_energy_value *values)
+{
+    double latest[MAX_COLUMNS];
+    for (size_t k = 0; k < columns->summary_count; k++)
+        latest[k] = values[k].value;
+    print(log, "%15s%15s\n%15" PRId64 "%15.5f\n\n   Energies (kJ/mol)\n", "Step", "Time", step,
+          time);
+    print_table(log, columns->labels, latest, columns->summary_count);
+    return flush(log);
+}
+
+tern_status tern_log_averages(run_log *log, const energy_columns *columns, int64_t sample_count,
+                              const double *sums)
+{
+    if (sample_count == 0)
+        return log->status;
+    double means[MAX_COLUMNS] = {0};
+    for (size_t k = 0; k < columns->count; k++)
+        means[k] = sums[k] / (double)sample_count;
+    const size_t summary = columns->summary_count;
+    print(log, "\tA V E R A G E S  over %" PRId64 " samples\n\n   Energies (kJ/mol)\n",
+          sample_count);
+    print_table(log, columns->labels, means, summary);
+    print_table(log, columns->labels + summary, means + summary, columns->count - summary);
+    return flush(log);
+}
+
+tern_status tern_log_times(run_log *log, const tern_engine *e, int64_t steps)
+{
+    static const char *const names[ACTIVITY_COUNT] = {
+        [ACTIVITY_REST] = "Rest",
+        [ACTIVITY_SEARCH] = "Pair search",
+        [ACTIVITY_PRUNE] = "Pruning",
+        [ACTIVITY_PAIRS] = "Pair forces",
+        [ACTIVITY_MESH] = "PME mesh",
+        [ACTIVITY_BONDED] = "Bonded forces",
+        [ACTIVITY_UPDATE] = "Update, constraints",
+        [ACTIVITY_COUPLING] = "Energies, coupling",
+        [ACTIVITY_LAUNCH] = "Queueing steps",
+        [ACTIVITY_WAIT_DEVICE] = "Waiting for the device",
+        [ACTIVITY_WAIT_OUTPUT] = "Waiting for output"};
+    const run_timer *timer = &e->timer;
+    const double wall = fmax(timer->switched - timer->started, 1e-9);
+    const double core = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - timer->core_started;
+    print(log, "\tT I M E  over %" PRId64 " steps\n\n %-24s%13s%13s%9s\n", steps, "Activity",
+          "Wall t (s)", "us/step", "%");
+    for (int k = 1; k <= ACTIVITY_COUNT; k++) {
+        const double seconds = timer->seconds[k % ACTIVITY_COUNT];
+        if (seconds > 0)
+            print(log, " %-24s%13.3f%13.1f%9.1f\n", names[k % ACTIVITY_COUNT], seconds,
+                  1e6 * seconds / (double)steps, 100.0 * seconds / wall);
+    }
+    const double speed = ns_per_day(e, steps, wall);
+    print(log, "\n%12s%13s%13s%11s\n", "", "Core t (s)", "Wall t (s)", "(%)");
+    print(log, "%12s%13.3f%13.3f%11.1f\n", "Time:", core, wall, 100.0 * core / wall);
+    print(log, "%12s%13s%13s%13s%17s\n", "", "(ns/day)", "(hour/ns)", "(ms/step)",
+          "(Matom*steps/s)");
+    print(log, "Performance: %12.3f %12.3f %12.3f %16.3f\n", speed, 24.0 / speed,
+          1e3 * wall / (double)steps,
+          1e-6 * (double)e->input->system.atom_count * (double)steps / wall);
+    return flush(log);
+}

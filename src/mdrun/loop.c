@@ -1,0 +1,152 @@
+#include "mdrun/loop.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Chunks end at multiples of their length, so that few kinds occur. */
+static tern_status queue_chunk(md_loop *loop)
+{
+    tern_engine *e = loop->engine;
+    step_chunk chunk = {0};
+    do {
+        const step_plan plan = tern_plan_step(&e->schedule, loop->step);
+        if (plan & PLAN_WRITE)
+            break;
+        chunk.plans[chunk.count++] = plan;
+    } while (++loop->step % CHUNK_STEPS != 0);
+    timer_switch(&e->timer, ACTIVITY_LAUNCH);
+    return tern_replay_queue(&loop->replay, e, &chunk);
+}
+
+static tern_status queue_output_step(md_loop *loop, step_plan plan)
+{
+    tern_engine *e = loop->engine;
+    output_frame *frame = NULL;
+    timer_switch(&e->timer, ACTIVITY_WAIT_OUTPUT);
+    TERN_TRY(tern_writer_acquire(loop->writer, &frame));
+    frame->step = loop->step++;
+    frame->plan = plan;
+    timer_switch(&e->timer, ACTIVITY_LAUNCH);
+    TERN_TRY(tern_engine_queue(e, &plan, 1, frame));
+    return tern_writer_submit(loop->writer, loop->files);
+}
+
+/* Sleeps until the oldest chunk in flight is done. */
+static tern_status keep_pace(md_loop *loop)
+{
+    tern_context *ctx = loop->pool.ctx;
+    TERN_TRY(tern_event_record(loop->finished[loop->chunk_count++ % CHUNKS_AHEAD]));
+    timer_switch(&loop->engine->timer, ACTIVITY_WAIT_DEVICE);
+    const tern_status status = tern_event_wait(loop->finished[loop->chunk_count % CHUNKS_AHEAD]);
+    timer_switch(&loop->engine->timer, ACTIVITY_REST);
+    if (status == TERN_OK)
+        return TERN_OK;
+    TERN_TRY(tern_context_finish(ctx)); /* it names the cause */
+    return tern_fail(ctx, status, "the GPU failed before step %" PRId64, loop->step);
+}
+
+static tern_status explain_instability(md_loop *loop)
+{
+    tern_context *ctx = loop->pool.ctx;
+    char cause[sizeof ctx->message];
+    memcpy(cause, ctx->message, sizeof cause);
+    int64_t step = 0;
+    TERN_TRY(tern_download(ctx, &step, &loop->engine->clock->step, sizeof step));
+    return tern_fail(ctx, TERN_ERR_UNSTABLE,
+                     "the system became unstable within %d steps from step %" PRId64 ": %s",
+                     CHUNK_STEPS, step, cause);
+}
+
+/* Waits for the device. If its pair list overflowed, the run goes back to that search, and
+ * repeats the steps since with a larger list; the frames that they made were dropped. */
+static tern_status catch_up(md_loop *loop)
+{
+    timer_switch(&loop->engine->timer, ACTIVITY_WAIT_DEVICE);
+    const tern_status status = tern_context_wait(loop->pool.ctx);
+    if (status == TERN_ERR_UNSTABLE)
+        return explain_instability(loop);
+    if (status != TERN_ERR_OVERFLOW)
+        return status;
+    TERN_TRY(tern_writer_drain(loop->writer));
+    tern_replay_clear(&loop->replay);
+    TERN_TRY(tern_engine_rewind(loop->engine, &loop->step));
+    return loop_file_status(
+        loop, tern_log_line(&loop->files->log, "The pair list was given more memory.\n"));
+}
+
+static bool report(const md_loop *loop, bool finished)
+{
+    const tern_engine *e = loop->engine;
+    const double seconds = e->timer.switched - e->timer.started;
+    const int64_t steps = loop->step - loop->timed_from, last = e->schedule.last_step;
+    tern_progress progress = {loop->step - 1, last, ns_per_day(e, steps, seconds), INFINITY,
+                              finished};
+    if (last < INT64_MAX && steps > 0)
+        progress.seconds_left = seconds / (double)steps * (double)(last - progress.step);
+    if (loop->options.max_hours > 0)
+        progress.seconds_left =
+            fmin(progress.seconds_left,
+                 fmax(0.0, 3600.0 * loop->options.max_hours - (e->timer.switched - loop->started)));
+    return loop->options.progress && loop->options.progress(loop->options.data, &progress);
+}
+
+static bool time_used(const md_loop *loop, double share)
+{
+    const double hours = loop->options.max_hours;
+    return hours > 0 && loop->engine->timer.switched - loop->started >= share * 3600.0 * hours;
+}
+
+/* The step before the last must not be queued yet: the last needs its kinetic energy. */
+static tern_status stop_soon(md_loop *loop, const char *why)
+{
+    run_schedule *s = &loop->engine->schedule;
+    const int64_t search = (loop->step / s->every.search + 1) * s->every.search;
+    loop->stopping = true;
+    if (search >= s->last_step)
+        return TERN_OK;
+    s->last_step = search;
+    TERN_TRY(tern_writer_drain(loop->writer));
+    return loop_file_status(
+        loop, tern_files_notice(loop->files, "Stopping at step %" PRId64 ": %s", search, why));
+}
+
+static tern_status watch_clock(md_loop *loop)
+{
+    tern_engine *e = loop->engine;
+    const run_schedule *s = &e->schedule;
+    const bool halfway =
+        time_used(loop, 0.495) || loop->step - s->first_step >= (s->last_step - s->first_step) / 2;
+    if (loop->options.reset_halfway && halfway) {
+        loop->options.reset_halfway = false;
+        TERN_TRY(catch_up(loop));
+        e->timer = timer_start();
+        loop->timed_from = loop->step;
+    }
+    const bool asked = report(loop, false);
+    if (!loop->stopping && (asked || time_used(loop, 0.99)))
+        return stop_soon(loop, asked ? "asked to stop" : "the time limit is reached");
+    return TERN_OK;
+}
+
+tern_status tern_loop_run(md_loop *loop)
+{
+    tern_engine *e = loop->engine;
+    e->timer = timer_start();
+    loop->step = loop->timed_from = e->schedule.first_step;
+    while (loop->step <= e->schedule.last_step) {
+        const step_plan plan = tern_plan_step(&e->schedule, loop->step);
+        TERN_TRY(plan & PLAN_WRITE ? queue_output_step(loop, plan) : queue_chunk(loop));
+        TERN_TRY(keep_pace(loop));
+        if (tern_context_alarmed(loop->pool.ctx) || loop->step > e->schedule.last_step)
+            TERN_TRY(catch_up(loop));
+        else
+            TERN_TRY(watch_clock(loop));
+    }
+    timer_switch(&e->timer, ACTIVITY_WAIT_OUTPUT);
+    TERN_TRY(tern_writer_drain(loop->writer));
+    timer_switch(&e->timer, ACTIVITY_REST);
+    TERN_TRY(
+        loop_file_status(loop, tern_files_finish(loop->files, e, loop->step - loop->timed_from)));
+    (void)report(loop, true);
+    return TERN_OK;
+}

@@ -1,0 +1,7 @@
+#include "gpu_utils/kernel.cuh"
+#include "mdrun/clock_kernels.h"
+#include "mdrun/ledger_kernels.h"
+
+TERN_CUDA_MAP(advance)
+TERN_CUDA_MAP(snapshot)
+TERN_CUDA_TEAMS(ledger, LEDGER_TEAM)

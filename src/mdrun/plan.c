@@ -1,0 +1,44 @@
+#include "mdrun/plan.h"
+
+static bool due(int64_t step, int32_t interval)
+{
+    return interval > 0 && step % interval == 0;
+}
+
+static bool needs_energy(const run_schedule *s, int64_t step)
+{
+    return step == s->first_step || step == s->last_step || due(step, s->every.sample) ||
+           due(step, s->every.energies) || due(step, s->every.log) || due(step, s->every.barostat);
+}
+
+static step_plan when(bool condition, step_plan flag)
+{
+    return condition ? flag : 0;
+}
+
+/* Coupling that changes the update acts on the step after the one that measured for it, as in
+ * GROMACS. A step's kinetic energy is the mean of the half steps around it. */
+step_plan tern_plan_step(const run_schedule *s, int64_t step)
+{
+    const tern_intervals *every = &s->every;
+    const bool first = step == s->first_step, last = step == s->last_step;
+    const int64_t since_first = step - s->first_step, since_search = step % every->search;
+    const int64_t list_age = since_first < since_search ? since_first : since_search;
+    const bool energy = needs_energy(s, step);
+    return when(list_age == 0, PLAN_SEARCH) |
+           when(list_age > 0 && due(list_age, s->prune), PLAN_PRUNE) |
+           when(due(step - 1, every->thermostat), PLAN_THERMOSTAT) |
+           when(s->inertial_barostat && !first && due(step - 1, every->barostat),
+                PLAN_BAROSTAT_BEFORE) |
+           when(!s->inertial_barostat && due(step, every->barostat), PLAN_BAROSTAT_AFTER) |
+           when(energy || needs_energy(s, step + 1) || due(step, every->thermostat), PLAN_KINETIC) |
+           when(due(step, every->momentum), PLAN_MOMENTUM) | when(energy, PLAN_ENERGY) |
+           when(due(step, every->sample), PLAN_SAMPLE) | when(step % 2 != 0, PLAN_ODD) |
+           when(due(step, every->positions), PLAN_WRITE_X) |
+           when(due(step, every->velocities), PLAN_WRITE_V) |
+           when(due(step, every->forces), PLAN_WRITE_F) |
+           when(due(step, every->compressed), PLAN_WRITE_COMPRESSED) |
+           when(last || due(step, every->energies), PLAN_WRITE_ENERGIES) |
+           when(first || last || due(step, every->log), PLAN_WRITE_LOG) |
+           when(last, PLAN_WRITE_STRUCTURE);
+}

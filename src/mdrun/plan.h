@@ -1,0 +1,41 @@
+/* What each step does. It follows from the step's number alone, never from a clock. */
+#ifndef TERN_MDRUN_PLAN_H
+#define TERN_MDRUN_PLAN_H
+
+#include <tern/topology.h>
+
+typedef uint32_t step_plan;
+
+enum {
+    PLAN_SEARCH = 1 << 0,
+    PLAN_PRUNE = 1 << 1,
+    PLAN_THERMOSTAT = 1 << 2,
+    PLAN_BAROSTAT_BEFORE = 1 << 3, /* the update, from the last step's pressure */
+    PLAN_BAROSTAT_AFTER = 1 << 4,
+    PLAN_KINETIC = 1 << 5,
+    PLAN_MOMENTUM = 1 << 6,
+    PLAN_ENERGY = 1 << 7,
+    PLAN_SAMPLE = 1 << 8, /* count the energies in the averages */
+    PLAN_ODD = 1 << 9,    /* half-step kinetic energies alternate between two places */
+    PLAN_WRITE_X = 1 << 10,
+    PLAN_WRITE_V = 1 << 11,
+    PLAN_WRITE_F = 1 << 12,
+    PLAN_WRITE_COMPRESSED = 1 << 13,
+    PLAN_WRITE_ENERGIES = 1 << 14,
+    PLAN_WRITE_LOG = 1 << 15,
+    PLAN_WRITE_STRUCTURE = 1 << 16,
+    PLAN_WRITE_TRAJECTORY = PLAN_WRITE_X | PLAN_WRITE_V | PLAN_WRITE_F,
+    PLAN_WRITE = PLAN_WRITE_TRAJECTORY | PLAN_WRITE_COMPRESSED | PLAN_WRITE_ENERGIES |
+                 PLAN_WRITE_LOG | PLAN_WRITE_STRUCTURE
+};
+
+typedef struct run_schedule {
+    int64_t first_step, last_step; /* both are run */
+    tern_intervals every;
+    int32_t prune; /* steps, counted from the last search */
+    bool inertial_barostat;
+} run_schedule;
+
+step_plan tern_plan_step(const run_schedule *schedule, int64_t step);
+
+#endif

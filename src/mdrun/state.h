@@ -1,0 +1,53 @@
+/* What a run carries from step to step in context memory, beside positions, velocities and box. */
+#ifndef TERN_MDRUN_STATE_H
+#define TERN_MDRUN_STATE_H
+
+#include <tern/barostat.h>
+#include <tern/fileio.h>
+#include <tern/thermostat.h>
+
+/* The quantities that an energy step works out. The first are the terms of the potential. */
+enum {
+    QUANTITY_POTENTIAL = TERN_TERM_COUNT,
+    QUANTITY_KINETIC,
+    QUANTITY_TOTAL,
+    QUANTITY_CONSERVED,
+    QUANTITY_TEMPERATURE,
+    QUANTITY_DISPERSION_PRESSURE,
+    QUANTITY_PRESSURE,
+    QUANTITY_CONSTRAINT_ERROR,
+    QUANTITY_VOLUME,
+    QUANTITY_DENSITY,
+    QUANTITY_PV,
+    QUANTITY_ENTHALPY,
+    QUANTITY_SURFACE_TENSION,
+    QUANTITY_BOX,
+    QUANTITY_BOX_VELOCITY = QUANTITY_BOX + 3,
+    QUANTITY_VIRIAL = QUANTITY_BOX_VELOCITY + 3,
+    QUANTITY_PRESSURE_TENSOR = QUANTITY_VIRIAL + TERN_COMPONENTS,
+    QUANTITY_GROUPS = QUANTITY_PRESSURE_TENSOR + TERN_COMPONENTS, /* temperature, then scale */
+    QUANTITY_CAPACITY = QUANTITY_GROUPS + 2 * TERN_MAX_GROUPS
+};
+
+/* The latest values, and their statistics since the last frame of the energy file. */
+typedef struct energy_ledger {
+    int64_t sample_count;
+    tern_energy_value quantities[QUANTITY_CAPACITY];
+} energy_ledger;
+
+typedef struct __attribute__((aligned(16))) run_state {
+    tern_sum kinetic[2][TERN_MAX_GROUPS * TERN_COMPONENTS]; /* after even and odd steps */
+    tern_constraint_sums constraints;
+    tern_stress stress;
+    tern_thermostat_state thermostat;
+    tern_barostat_state barostat;
+    energy_ledger ledger;
+} run_state;
+
+/* It stops at a fault, so it tells where that was raised. */
+typedef struct run_clock {
+    int64_t step;       /* the first of the steps that are running */
+    int64_t saved_step; /* the one that the snapshot was taken before */
+} run_clock;
+
+#endif
