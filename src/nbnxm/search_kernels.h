@@ -74,8 +74,9 @@ TERN_INLINE int32_t walk_partners(const search_args *a, int32_t cluster, uint32_
         const tern_vec3 centre = vec3_sub(w.bounds.centre, offset);
         const tern_vec3 low = vec3(centre.x - reach.x, centre.y - reach.y, centre.z - rounding);
         const tern_vec3 high = vec3_add(centre, reach);
+        /* Wrapping a distant atom rounds, and can leave it a little above the box. */
         if (high.x < 0.0f || high.y < 0.0f || high.z < 0.0f || low.x > box->xx || low.y > box->yy ||
-            low.z > box->zz + rounding)
+            low.z > 1.001f * box->zz)
             continue;
         const int32_t last_x = grid_column_x(&a->grid, &lattice, high.x),
                       last_y = grid_column_y(&a->grid, &lattice, high.y);
