@@ -112,6 +112,10 @@ static double force_error(const tern_pair_model *model, const pair_constants *c)
 static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, pair_constants *c)
 {
     const double rc = model->coulomb_cutoff;
+    /* The last coefficient goes as rc^-39, and must stay within the range of a float. */
+    if (c->has_mesh && (rc < 0.2 || rc > 10.0))
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "an Ewald cut-off of %g nm is not implemented; use 0.2 to 10 nm", rc);
     c->degree = c->has_mesh ? DEGREE_LOW : DEGREE_FLAT;
     fit(model, smooth_energy, c->has_mesh ? DEGREE_HIGH : 1, c->centre, c->energy);
     fit(model, smooth_force, c->degree, c->centre, c->force);
