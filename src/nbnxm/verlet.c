@@ -22,6 +22,7 @@ typedef struct model {
     double atom_count, density, cutoff, max_radius;
     int class_count;
     motion classes[MAX_CLASSES];
+    double members[MAX_CLASSES];
     /* Sums over the ordered pairs of atoms from two classes. */
     double qq[MAX_CLASSES][MAX_CLASSES], c6[MAX_CLASSES][MAX_CLASSES],
         c12[MAX_CLASSES][MAX_CLASSES];
@@ -121,6 +122,7 @@ static tern_status sum_by_class(model *m, tern_pool *pool, const tern_system *s)
         if (!(motions[i].mass > 0))
             continue;
         const size_t k = (size_t)classify(m, motions[i]);
+        m->members[k] += 1.0;
         charge[k] += s->charges ? fabsf(s->charges[i]) : 0.0f;
         population[k * types + (size_t)s->pairs.types[i]] += 1.0;
     }
@@ -218,14 +220,43 @@ static double cluster_reach(const model *m)
     return 0.4 * cbrt(CLUSTER / m->density);
 }
 
-/* `sides` of a list's pairs are clusters: two in the outer list and one in the inner. A pair just
- * beyond the radius is missed only if it is the closest of its clusters. */
-static errors list_errors(const model *m, const potentials *p, int sides, int32_t interval,
-                          double radius)
+/* How many more pairs the inner list misses, on average between two searches, than with fresh
+ * clusters. They spread, and the atoms at their front are those that move outwards. The slope is
+ * fitted to counts of missed pairs in gases of atoms and of rotors. */
+static double ageing(const model *m, int32_t search_interval)
 {
+    const double kT = TERN_BOLTZMANN * m->options.temperature;
+    const double life = (search_interval - 1) * m->options.time_step;
+    double sum = 0.0;
+    for (int a = 0; a < m->class_count; a++)
+        sum += m->members[a] * variance(&m->classes[a], kT, life, sqrt(1.0 / 3.0));
+    return 1.0 + 1.3 * sqrt(sum / m->atom_count) / cluster_reach(m);
+}
+
+/* `sides` of a list's pairs are clusters: two in the outer list and one in the inner. */
+typedef struct list_use {
+    int sides;
+    int32_t interval;
+    double ageing;
+} list_use;
+
+static list_use outer_use(int32_t search_interval)
+{
+    return (list_use){2, search_interval, 1.0};
+}
+
+static list_use inner_use(const model *m, int32_t search_interval, int32_t prune_interval)
+{
+    return (list_use){1, prune_interval, ageing(m, search_interval)};
+}
+
+/* A pair just beyond the radius is missed only if it is the closest of its clusters. */
+static errors list_errors(const model *m, const potentials *p, list_use use, double radius)
+{
+    const int32_t sides = use.sides, interval = use.interval;
     const double dt = m->options.time_step, life = (interval - 1) * dt, buffer = radius - m->cutoff;
-    const double unlisted =
-        fmin(1.0, pow(1.0 + sides * cluster_reach(m) / radius, 2) / pow(CLUSTER, sides));
+    const double unlisted = fmin(1.0, use.ageing * pow(1.0 + sides * cluster_reach(m) / radius, 2) /
+                                          pow(CLUSTER, sides));
     const double pairs =
         unlisted * 4.0 * TERN_PI * radius * radius * m->density / (m->atom_count * m->atom_count);
     errors e = {pairs * missed_at(m, p, life, buffer).drift / (interval * dt), 0.0};
@@ -239,15 +270,14 @@ static errors list_errors(const model *m, const potentials *p, int sides, int32_
 
 /* The least radius, to 1 pm, that uses no more than a share of the tolerances; 0 if the box has
  * no room for it. */
-static double least_radius(const model *m, const potentials *p, int sides, int32_t interval,
-                           double share)
+static double least_radius(const model *m, const potentials *p, list_use use, double share)
 {
     const double resolution = 0.001, pressure_tolerance = m->options.pressure_tolerance;
     const int32_t most = (int32_t)fmax(0.0, fmin(m->max_radius - m->cutoff, 4.0) / resolution);
     int32_t low = -1, high = most + 1;
     while (high - low > 1) {
         const int32_t middle = (low + high) / 2;
-        const errors e = list_errors(m, p, sides, interval, m->cutoff + middle * resolution);
+        const errors e = list_errors(m, p, use, m->cutoff + middle * resolution);
         const bool enough = e.drift <= share * m->options.drift_tolerance &&
                             (pressure_tolerance <= 0 || e.pressure <= share * pressure_tolerance);
         *(enough ? &high : &low) = middle;
@@ -265,6 +295,11 @@ static double cost(const model *m, const tern_verlet_schedule *s)
     return inner + (0.25 * outer * prunes + 0.6 * outer + 800.0) / s->search_interval;
 }
 
+static bool cheaper(const model *m, const tern_verlet_schedule *s, const tern_verlet_schedule *best)
+{
+    return best->search_interval == 0 || cost(m, s) < cost(m, best);
+}
+
 static bool choose(const model *m, tern_verlet_schedule *best)
 {
     static const int32_t searches[] = {1, 2, 5, 10, 20, 25, 50, 100, 200};
@@ -272,29 +307,52 @@ static bool choose(const model *m, tern_verlet_schedule *best)
     const double inner_share = 0.7;
     potentials p;
     tabulate(&m->options.model, &p);
-    double inner[TERN_COUNT_OF(prunes)];
+    double inner[TERN_COUNT_OF(prunes)]; /* it grows with the search interval */
     for (size_t k = 0; k < TERN_COUNT_OF(prunes); k++)
-        inner[k] = least_radius(m, &p, 1, prunes[k], inner_share);
+        inner[k] = m->cutoff;
     const bool given = m->options.search_interval > 0;
     *best = (tern_verlet_schedule){0};
     for (size_t i = 0; i < (given ? 1 : TERN_COUNT_OF(searches)); i++) {
         const int32_t interval = given ? (int32_t)m->options.search_interval : searches[i];
-        const double outer = least_radius(m, &p, 2, interval, 1.0 - inner_share);
+        const double outer = least_radius(m, &p, outer_use(interval), 1.0 - inner_share);
         for (size_t k = 0;
              k < TERN_COUNT_OF(prunes) && outer > 0 && inner[k] > 0 && prunes[k] <= interval; k++) {
-            const tern_verlet_schedule s = {
-                interval, prunes[k], fmax(outer, inner[k]), inner[k], m->density, 0.0, 0.0};
-            if (best->search_interval == 0 || cost(m, &s) < cost(m, best))
+            tern_verlet_schedule s = {interval, prunes[k], outer, inner[k], m->density, 0.0, 0.0};
+            if (!cheaper(m, &s, best))
+                continue;
+            inner[k] = least_radius(m, &p, inner_use(m, interval, prunes[k]), inner_share);
+            s.inner_radius = inner[k];
+            s.outer_radius = fmax(outer, inner[k]);
+            if (inner[k] > 0 && cheaper(m, &s, best))
                 *best = s;
         }
     }
     if (best->search_interval == 0)
         return false;
-    const errors a = list_errors(m, &p, 2, best->search_interval, best->outer_radius);
-    const errors b = list_errors(m, &p, 1, best->prune_interval, best->inner_radius);
+    const errors a = list_errors(m, &p, outer_use(best->search_interval), best->outer_radius);
+    const errors b = list_errors(m, &p, inner_use(m, best->search_interval, best->prune_interval),
+                                 best->inner_radius);
     best->drift = a.drift + b.drift;
     best->pressure_error = a.pressure + b.pressure;
     return true;
+}
+
+/* The model would take any of these for an atom that needs no buffer. */
+static tern_status check_values(tern_context *ctx, const tern_system *s)
+{
+    for (size_t i = 0; i < s->atom_count; i++)
+        TERN_REQUIRE(
+            ctx, s->masses[i] >= 0 && isfinite(s->masses[i] + (s->charges ? s->charges[i] : 0.0f)),
+            "atom %zu has a negative mass, or a mass or charge that is not finite", i);
+    for (size_t i = 0; i < s->constraint_count; i++)
+        TERN_REQUIRE(ctx, s->constraints[i].length > 0 && isfinite(s->constraints[i].length),
+                     "constraint %zu has a length of %g nm, which is not positive and finite", i,
+                     s->constraints[i].length);
+    for (size_t i = 0; i < s->water_count; i++)
+        TERN_REQUIRE(ctx, s->waters[i].oh > 0 && isfinite(s->waters[i].oh),
+                     "water %zu has an O-H distance of %g nm, which is not positive and finite", i,
+                     s->waters[i].oh);
+    return TERN_OK;
 }
 
 static tern_status check_input(tern_context *ctx, const tern_verlet_options *o,
@@ -307,6 +365,7 @@ static tern_status check_input(tern_context *ctx, const tern_verlet_options *o,
                      isfinite(o->time_step + o->temperature),
                  "the time step (%g), temperature (%g) and drift tolerance (%g) must be positive",
                  o->time_step, o->temperature, o->drift_tolerance);
+    TERN_REQUIRE(ctx, !isnan(o->pressure_tolerance), "the pressure tolerance is not a number");
     TERN_REQUIRE(ctx, o->search_interval >= 0 && o->search_interval <= 1000000,
                  "the search interval is not in 0 to 1000000");
     TERN_TRY(tern_check_atom_count(ctx, s->atom_count));
@@ -316,6 +375,7 @@ static tern_status check_input(tern_context *ctx, const tern_verlet_options *o,
                               s->atom_count));
     TERN_TRY(tern_check_atoms(ctx, "virtual site", s->vsites, s->vsite_count, sizeof *s->vsites, 4,
                               s->atom_count));
+    TERN_TRY(check_values(ctx, s));
     return tern_check_pair_topology(ctx, &s->pairs, s->atom_count);
 }
 
