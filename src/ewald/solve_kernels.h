@@ -29,6 +29,15 @@ TERN_INLINE bool same_box(const tern_triangular *a, const tern_triangular *b)
            (a->zy == b->zy) & (a->zz == b->zz);
 }
 
+/* The highest wave along an axis has no sign, which matters in a triclinic box. Two conjugate
+ * points must take the same wave, because cuFFT is defined for Hermitian spectra only. */
+TERN_INLINE void first_of_conjugates(const int32_t *size, int32_t *x, int32_t *y)
+{
+    const int32_t other_x = *x > 0 ? size[0] - *x : 0, other_y = *y > 0 ? size[1] - *y : 0;
+    if (other_x < *x || (other_x == *x && other_y < *y))
+        *x = other_x, *y = other_y;
+}
+
 TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
 {
     const tern_complex value = a->spectrum[point];
@@ -36,8 +45,11 @@ TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
     float influence = a->influence[point];
     if ((stale || sums) && point > 0) {
         const int32_t kept = a->size[2] / 2 + 1;
-        const int32_t x = point / kept / a->size[1], y = point / kept % a->size[1],
-                      z = point % kept;
+        const int32_t z = point % kept;
+        const bool holds_conjugates = z == 0 || 2 * z == a->size[2];
+        int32_t x = point / kept / a->size[1], y = point / kept % a->size[1];
+        if (holds_conjugates)
+            first_of_conjugates(a->size, &x, &y);
         const tern_vec3 wave = vec3((float)(2 * x < a->size[0] ? x : x - a->size[0]),
                                     (float)(2 * y < a->size[1] ? y : y - a->size[1]), (float)z);
         const tern_triangular *inverse = &a->lattice->inverse;
@@ -52,7 +64,7 @@ TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
             a->influence[point] = influence = influence > 1e-20f ? influence : 0.0f;
         }
         if (sums) {
-            const float share = z == 0 || 2 * z == a->size[2] ? 0.5f : 1.0f;
+            const float share = holds_conjugates ? 0.5f : 1.0f;
             const float energy = share * influence * (value.re * value.re + value.im * value.im);
             sums[SOLVE_ENERGY] += energy;
             tensor_add_outer(sums, m, m, -energy * split_transform_slope(&a->split, m2));
