@@ -70,7 +70,7 @@ TERN_INLINE void spread_atom(const tern_pme *self, const cpu_state *state, int o
     const int32_t *size = self->options.mesh;
     const mesh_place place = state->places[slot];
     const float charge = self->workspace->slots.xq[slot].w;
-    quad w[3][QUADS] = {0}, unused[QUADS];
+    quad w[3][QUADS], unused[QUADS];
     size_t rows[MAX_ORDER] = {0};
     TERN_UNROLL
     for (int axis = 0; axis < 3; axis++)
@@ -131,7 +131,7 @@ TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int o
         if (slots.xq[slot].w == 0.0f)
             continue;
         const mesh_place *place = &state->places[slot];
-        quad w[3][QUADS] = {0}, dw[3][QUADS] = {0};
+        quad w[3][QUADS], dw[3][QUADS];
         TERN_UNROLL
         for (int axis = 0; axis < 3; axis++)
             weigh(&self->window, order, place->t[axis], w[axis], dw[axis]);
