@@ -37,7 +37,8 @@ TERN_API tern_status tern_update_create(tern_context *ctx, const tern_update_opt
 TERN_API void tern_update_destroy(tern_update *self);
 
 /** Sets or replaces the atoms, and waits. Of the system it copies the atom count, masses,
- *  constraints, waters and temperature groups. Atoms without mass are left alone. */
+ *  constraints, waters and temperature groups. Atoms without mass are left alone, and a
+ *  thermostat does not scale those that are in no group. */
 TERN_API tern_status tern_update_set(tern_update *self, const tern_system *system);
 
 /** Borrows a cell, whose later changes it follows. NULL means no periodicity. */

@@ -10,6 +10,7 @@
 typedef struct leapfrog_rule {
     const float *inverse_masses; /* zero for an atom without mass */
     const uint8_t *groups;       /* may be NULL */
+    int32_t group_count;         /* an atom in a later group is in none */
     tern_velocity_scaling scaling;
     float time_step;
     tern_faults *faults;
@@ -24,8 +25,11 @@ TERN_INLINE tern_vec3 leapfrog_kick(const leapfrog_rule *rule, int32_t atom, flo
                                     tern_vec3 v, tern_vec3 f)
 {
     tern_vec3 next = v;
-    if (rule->scaling.scales)
-        next = vec3_scale(v, rule->scaling.scales[rule->groups ? rule->groups[atom] : 0]);
+    if (rule->scaling.scales) {
+        const int32_t group = rule->groups ? rule->groups[atom] : 0;
+        if (group < rule->group_count)
+            next = vec3_scale(v, rule->scaling.scales[group]);
+    }
     if (rule->scaling.drag)
         next = vec3_sub(next, vec3_transform(v, rule->scaling.drag));
     return vec3_add_scaled(next, f, inverse_mass * rule->time_step);

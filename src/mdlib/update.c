@@ -97,6 +97,8 @@ static tern_status build_units(void *object, tern_pool *scratch, const void *arg
                               s->waters, &a->waters));
     TERN_TRY(
         tern_check_constraints(ctx, s->atom_count, s->masses, s->constraint_count, s->constraints));
+    if (s->temperature_groups.of_atom)
+        a->rule.group_count = s->temperature_groups.count;
     a->water_count = (int32_t)s->water_count;
     a->iterations = r->options->lincs_iterations;
     a->inverse_step = (float)(1.0 / r->options->time_step);
