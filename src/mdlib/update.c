@@ -120,6 +120,10 @@ static tern_status build_units(void *object, tern_pool *scratch, const void *arg
     for (int32_t atom = 0; atom < (int32_t)s->atom_count; atom++)
         if (notes[atom].role == ROLE_FREE && s->masses[atom] > 0)
             singles[self->single_count++] = atom;
+    a->moving_count = self->single_count;
+    for (int32_t atom = 0; atom < (int32_t)s->atom_count; atom++)
+        if (s->masses[atom] == 0)
+            singles[self->single_count++] = atom;
     a->singles =
         tern_pool_upload(&self->pool, singles, (size_t)self->single_count, sizeof *singles);
     return TERN_OK;
@@ -202,7 +206,9 @@ static tern_status prepare(const tern_update *self, tern_vec3 *v, tern_vec3 *x,
 static tern_status run(const tern_update *self, const update_args *a)
 {
     tern_context *ctx = self->pool.ctx;
-    TERN_TRY(TERN_RUN(ctx, update, a, a->star_count + a->water_count + self->units->single_count));
+    /* An atom without mass only has its force in the workspace to be zeroed. */
+    const int32_t singles = a->on_workspace ? self->units->single_count : a->moving_count;
+    TERN_TRY(TERN_RUN(ctx, update, a, a->star_count + a->water_count + singles));
     if (!self->units->lincs)
         return TERN_OK;
     TERN_TRY(tern_lincs_run(self->units->lincs, a->lattice, a->x, a->trial, a->v, a->inverse_step,

@@ -17,8 +17,8 @@ typedef struct update_args {
     leapfrog_rule rule;
     const star_unit *stars;
     water_table waters;
-    const int32_t *singles; /* first those that LINCS goes on with */
-    int32_t star_count, water_count, coupled_count;
+    const int32_t *singles; /* first those that LINCS goes on with, last those without mass */
+    int32_t star_count, water_count, coupled_count, moving_count;
     int32_t iterations;
     float inverse_step; /* the rule's, or zero if that is */
     bool keep_positions;
@@ -148,9 +148,11 @@ TERN_INLINE void update_item(const update_args *a, int32_t unit, double *sums)
         update_star(a, unit, sums);
     } else if (single < 0) {
         update_water(a, water, sums);
-    } else {
+    } else if (single < a->moving_count) {
         const atom_step step = step_begin(a, a->singles[single]);
         step_end(a, a->singles[single], &step, vec3_zero(), single < a->coupled_count);
+    } else {
+        slots_clear_force(&a->slots, a->slots.place[a->singles[single]].slot);
     }
 }
 TERN_KERNEL(update);
