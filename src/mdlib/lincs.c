@@ -37,6 +37,19 @@ static bool joined(const graph *g, int32_t a, int32_t b)
     return false;
 }
 
+/* A second constraint on the same atoms would make the matrix singular. */
+static tern_status reject_repeats(tern_context *ctx, const graph *g)
+{
+    for (size_t atom = 0; atom < g->r->atom_count; atom++)
+        for (int32_t e = g->first_end[atom]; e < g->first_end[atom + 1]; e++)
+            for (int32_t before = g->first_end[atom]; before < e; before++) {
+                const int32_t other = g->end_atom[g->ends[e] ^ 1];
+                TERN_REQUIRE(ctx, other != g->end_atom[g->ends[before] ^ 1],
+                             "atoms %zu and %d are constrained twice", atom, other);
+            }
+    return TERN_OK;
+}
+
 /* Appends the set of `root` to the sequence, breadth first. Returns the sequence's new length. */
 static int32_t collect_set(const graph *g, int32_t root, int32_t length, bool *has_triangle)
 {
@@ -175,6 +188,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     for (size_t end = 0; end < 2 * r->count; end++)
         g.end_atom[end] = r->constraints[end / 2].atoms[end % 2];
     tern_group_by_key(2 * r->count, g.end_atom, r->atom_count, g.first_end, g.ends);
+    TERN_TRY(reject_repeats(ctx, &g));
     TERN_TRY(make_batches(self, scratch, &g, options.order));
     TERN_TRY(link_bonds(self, scratch, &g));
     return link_atoms(self, scratch, &g);
