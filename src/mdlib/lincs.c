@@ -226,6 +226,7 @@ tern_status tern_lincs_apply(tern_lincs *self, const tern_pbc *pbc, const tern_v
                              tern_vec3 *x, tern_vec3 *v, tern_constraint_sums *sums)
 {
     TERN_REQUIRE(self->pool.ctx, reference && x, "the positions are NULL");
+    TERN_TRY(pbc_check_context(self->pool.ctx, pbc));
     return tern_lincs_run(self, pbc_lattice(pbc), reference, x, v, self->args.inverse_step,
                           (tern_sum *)sums);
 }

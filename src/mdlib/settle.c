@@ -92,6 +92,7 @@ tern_status tern_settle_apply(tern_settle *self, const tern_pbc *pbc, const tern
 {
     tern_context *ctx = self->pool.ctx;
     TERN_REQUIRE(ctx, reference && x, "the positions are NULL");
+    TERN_TRY(pbc_check_context(ctx, pbc));
     const settle_args args = {self->waters,       pbc_lattice(pbc), reference,       x, v,
                               self->inverse_step, ctx->faults,      (tern_sum *)sums};
     return TERN_RUN(ctx, settle, &args, self->water_count);

@@ -177,8 +177,7 @@ tern_status tern_update_set(tern_update *self, const tern_system *system)
 
 tern_status tern_update_set_pbc(tern_update *self, const tern_pbc *pbc)
 {
-    TERN_REQUIRE(self->pool.ctx, !pbc || pbc->pool.ctx == self->pool.ctx,
-                 "the cell belongs to another context");
+    TERN_TRY(pbc_check_context(self->pool.ctx, pbc));
     self->pbc = pbc;
     return TERN_OK;
 }

@@ -28,6 +28,13 @@ static inline const tern_lattice *pbc_lattice(const tern_pbc *pbc)
     return pbc ? &pbc->cell->lattice : NULL;
 }
 
+/* A kernel cannot read a cell in another context's memory. Accepts NULL. */
+static inline tern_status pbc_check_context(tern_context *ctx, const tern_pbc *pbc)
+{
+    TERN_REQUIRE(ctx, !pbc || pbc->pool.ctx == ctx, "the cell belongs to another context");
+    return TERN_OK;
+}
+
 /* A copy for a kernel's registers. NULL gives the lattice in which nothing has an image. */
 TERN_INLINE tern_lattice lattice_load(const tern_lattice *lattice)
 {

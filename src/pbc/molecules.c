@@ -73,6 +73,7 @@ void tern_molecules_destroy(tern_molecules *self)
 tern_status tern_molecules_make_whole(const tern_molecules *self, const tern_pbc *pbc, tern_vec3 *x)
 {
     TERN_REQUIRE(self->pool.ctx, pbc && x, "the cell or the positions are NULL");
+    TERN_TRY(pbc_check_context(self->pool.ctx, pbc));
     const make_whole_args args = {pbc_lattice(pbc), self->first_edge, self->edges, x};
     return TERN_RUN(self->pool.ctx, make_whole, &args, self->count);
 }
