@@ -16,6 +16,12 @@ typedef struct barostat_args {
     tern_faults *faults;
 } barostat_args;
 
+/* False for NaN too. */
+TERN_INLINE bool factor_is_sound(double factor)
+{
+    return fabs(factor - 1.0) <= 0.1;
+}
+
 /* Each of these returns the factor for all lengths. */
 TERN_INLINE double first_order_factor(const barostat_args *a)
 {
@@ -49,13 +55,16 @@ TERN_INLINE double parrinello_rahman_factor(const barostat_args *a)
                         (on_x / diagonal[0] + on_y / diagonal[1] + on_z / diagonal[2]) / 3.0;
     const double rate =
         a->state->box_velocity[0] / diagonal[0] + a->options.interval * inverse_mass * push;
+    const double factor = 1.0 + a->options.interval * rate;
+    if (!factor_is_sound(factor))
+        return factor;
     a->state->energy = 0.0;
     for (int axis = 0; axis < 3; axis++) {
         const double velocity = a->state->box_velocity[axis] = rate * diagonal[axis];
         if (inverse_mass > 0.0)
             a->state->energy += 0.5 * velocity * velocity / (inverse_mass * TERN_BAR);
     }
-    return 1.0 + a->options.interval * rate;
+    return factor;
 }
 
 TERN_INLINE void barostat_item(const barostat_args *a, int32_t i)
@@ -64,7 +73,8 @@ TERN_INLINE void barostat_item(const barostat_args *a, int32_t i)
     const tern_barostat_kind kind = a->options.piston.kind;
     const bool inertial = kind == TERN_BAROSTAT_PARRINELLO_RAHMAN;
     double exact = inertial ? parrinello_rahman_factor(a) : first_order_factor(a);
-    if (!(fabs(exact - 1.0) <= 0.1)) {
+    const bool sound = factor_is_sound(exact);
+    if (!sound) {
         fault_raise(a->faults, FAULT_SCALING);
         exact = 1.0;
     }
@@ -73,7 +83,7 @@ TERN_INLINE void barostat_item(const barostat_args *a, int32_t i)
     a->state->positions = triangular_diagonal(factor, factor, factor);
     a->state->velocities = triangular_diagonal(slowing, slowing, slowing);
     a->state->drag = triangular_diagonal(drag, drag, drag);
-    if (!inertial)
+    if (sound && !inertial)
         a->state->energy -= 2.0 * (factor - 1.0) * tensor_trace(a->stress->virial) +
                             2.0 * (slowing - 1.0) * tensor_trace(a->stress->kinetic);
 }
