@@ -48,6 +48,8 @@ tern_status tern_zero(tern_context *ctx, void *buffer, size_t bytes)
 
 tern_status tern_download(tern_context *ctx, void *to, const void *from, size_t bytes)
 {
+    if (ctx->closed_branches) /* the copy would not wait for them */
+        TERN_TRY(tern_context_finish(ctx));
     TERN_TRY(tern_copy(ctx, to, from, bytes));
     return tern_context_finish(ctx);
 }
