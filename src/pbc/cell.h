@@ -95,16 +95,23 @@ TERN_INLINE tern_vec3 lattice_shortest(const tern_lattice *lattice, tern_vec3 d)
     return best;
 }
 
-/* Half the shortest lattice vector. */
+/* Half the shortest lattice vector, which in a flat box may hold a box vector several times. The
+ * search is bounded; beyond its reach the result errs low. */
 TERN_INLINE float box_max_cutoff(const tern_triangular *box)
 {
-    float shortest = box->xx * box->xx;
-    for (int z = 0; z <= 1; z++)
-        for (int y = -z; y <= 1; y++)
-            for (int x = -1; x <= 1 && (y != 0 || z != 0); x++)
-                shortest = fminf(
-                    shortest, vec3_norm2(vec3_transform(vec3((float)x, (float)y, (float)z), box)));
-    return 0.5f * sqrtf(shortest);
+    const int reach = 32;
+    const float unsearched = (float)reach * fminf(box->yy, box->zz);
+    float shortest = fminf(box->xx, unsearched);
+    for (int z = 0; z <= reach && (float)z * box->zz < shortest; z++) {
+        const float middle = round_small((float)-z * box->zy / box->yy);
+        const int rows = clamped_index(shortest / box->yy + 0.5f, reach);
+        for (int y = z > 0 ? -rows : 1; y <= rows; y++) {
+            tern_vec3 d = vec3_transform(vec3(0.0f, middle + (float)y, (float)z), box);
+            d.x -= round_small(d.x / box->xx) * box->xx;
+            shortest = fminf(shortest, sqrtf(vec3_norm2(d)));
+        }
+    }
+    return 0.5f * shortest;
 }
 
 #endif
