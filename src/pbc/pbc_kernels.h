@@ -42,9 +42,17 @@ typedef struct wrap_args {
     tern_vec3 *x;
 } wrap_args;
 
+/* Rounding can leave a coordinate just outside. NaN stays NaN. */
+TERN_INLINE float confine(float x, float length)
+{
+    return x < 0.0f ? 0.0f : x > length ? length : x;
+}
+
 TERN_INLINE void wrap_item(const wrap_args *a, int32_t i)
 {
-    a->x[i] = lattice_remove(a->lattice, a->x[i], lattice_image(a->lattice, a->x[i]));
+    const tern_triangular *box = &a->lattice->box;
+    const tern_vec3 x = lattice_remove(a->lattice, a->x[i], lattice_image(a->lattice, a->x[i]));
+    a->x[i] = vec3(confine(x.x, box->xx), confine(x.y, box->yy), confine(x.z, box->zz));
 }
 TERN_KERNEL(wrap);
 
