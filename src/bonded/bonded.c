@@ -90,7 +90,7 @@ static tern_status add_maps(tern_bonded *self, const tern_cmap *cmap)
 {
     if (!cmap || cmap->map_count == 0)
         return TERN_OK;
-    const int64_t nodes = (int64_t)cmap->map_count * cmap->size * min_int(cmap->size, MAX_MAP_SIZE);
+    const double nodes = (double)cmap->map_count * cmap->size * cmap->size;
     TERN_REQUIRE(self->pool.ctx,
                  cmap->nodes && cmap->map_count > 0 && cmap->size > 1 &&
                      cmap->size <= MAX_MAP_SIZE && nodes < 1 << 24,
