@@ -145,10 +145,13 @@ TERN_INLINE void lincs_sums_item(const lincs_args *a, int32_t b, double *sums)
 {
     if (!sums)
         return;
-    const float length = a->bonds[b].length,
-                force = -a->pull[b] * a->inverse_step * a->inverse_step;
-    virial_add(sums, vec3_scale(a->direction[b], length), vec3_scale(a->direction[b], force));
-    deviation_add(sums, lincs_current_bond(a, b), length);
+    const tern_lattice lattice = lattice_load(a->lattice);
+    const lincs_bond bond = a->bonds[b];
+    const tern_vec3 arm =
+        lattice_between(&lattice, a->reference[bond.atoms[0]], a->reference[bond.atoms[1]]);
+    const float force = -a->pull[b] * a->inverse_step * a->inverse_step;
+    virial_add(sums, arm, vec3_scale(a->direction[b], force));
+    deviation_add(sums, lincs_current_bond(a, b), bond.length);
 }
 TERN_KERNEL(lincs_sums);
 
