@@ -58,9 +58,12 @@ static tern_status check_input(tern_context *ctx, const tern_run_input *input)
 static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_schedule *lists,
                                 const tern_mdrun_options *options)
 {
-    run_schedule s = {p->first_step, p->step_count < 0 ? INT64_MAX : p->first_step + p->step_count,
-                      p->every, lists->prune_interval,
-                      p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN};
+    run_schedule s = {p->first_step,
+                      p->step_count < 0 ? INT64_MAX : p->first_step + p->step_count,
+                      p->every,
+                      lists->prune_interval,
+                      p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN,
+                      false};
     s.every.search = lists->search_interval;
     if (p->thermostat == TERN_THERMOSTAT_NONE)
         s.every.thermostat = 0;
@@ -180,18 +183,38 @@ static tern_status open_ledger(tern_engine *self)
     return self->pool.status;
 }
 
+/* In the first step of a continuation with PME, gmx mdrun computes the pair forces before it places
+ * the virtual sites. So do we, to give the same first forces and energies, unless a stored site is
+ * further off than the rounding of a .gro file explains. */
+static tern_status place_sites(tern_engine *self, tern_pool *scratch)
+{
+    const float rounding = 0.005f;
+    const tern_run_input *input = self->input;
+    const size_t n = input->system.atom_count;
+    TERN_TRY(tern_workspace_set_positions(self->workspace, self->x));
+    TERN_TRY(tern_vsites_construct(self->vsites, self->x, NULL, 0.0));
+    if (!input->parameters.continuation || !self->pme)
+        return TERN_OK;
+    tern_vec3 *placed = tern_pool_host(scratch, n, sizeof *placed);
+    TERN_TRY(scratch->status);
+    TERN_TRY(tern_download(scratch->ctx, placed, self->x, n * sizeof *placed));
+    for (size_t i = 0; i < n; i++)
+        if (vec3_norm2(vec3_sub(placed[i], input->x[i])) > rounding * rounding)
+            return TERN_OK;
+    self->schedule.stored_sites = true;
+    return tern_copy(scratch->ctx, self->x, input->x, n * sizeof *input->x);
+}
+
 /* The search at the end sizes the pair list, and reports what went wrong before it. */
-static tern_status settle_start(tern_engine *self)
+static tern_status settle_start(tern_engine *self, tern_pool *scratch)
 {
     if (!self->input->parameters.continuation) {
         TERN_TRY(tern_update_constrain(self->update, self->v, self->x));
         if (self->momentum_groups)
             TERN_TRY(tern_motion_remove_drift(self->momentum_groups, self->v));
     }
-    if (self->vsites) {
-        TERN_TRY(tern_workspace_set_positions(self->workspace, self->x));
-        TERN_TRY(tern_vsites_construct(self->vsites, self->x, NULL, 0.0));
-    }
+    if (self->vsites)
+        TERN_TRY(place_sites(self, scratch));
     TERN_TRY(tern_motion_kinetic_energy(self->heat_groups, self->v,
                                         self->state->kinetic[(self->schedule.first_step + 1) % 2]));
     return tern_nbnxm_search(self->nbnxm, self->x);
@@ -211,7 +234,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_TRY(create_dynamics(self));
     TERN_TRY(load_state(self, scratch));
     TERN_TRY(open_ledger(self));
-    return settle_start(self);
+    return settle_start(self, scratch);
 }
 
 static void release(void *object)

@@ -40,5 +40,6 @@ step_plan tern_plan_step(const run_schedule *s, int64_t step)
            when(due(step, every->compressed), PLAN_WRITE_COMPRESSED) |
            when(last || due(step, every->energies), PLAN_WRITE_ENERGIES) |
            when(first || last || due(step, every->log), PLAN_WRITE_LOG) |
-           when(last, PLAN_WRITE_STRUCTURE);
+           when(last, PLAN_WRITE_STRUCTURE) |
+           when(first && s->stored_sites, PLAN_PAIRS_BEFORE_SITES);
 }

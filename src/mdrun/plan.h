@@ -24,6 +24,7 @@ enum {
     PLAN_WRITE_ENERGIES = 1 << 14,
     PLAN_WRITE_LOG = 1 << 15,
     PLAN_WRITE_STRUCTURE = 1 << 16,
+    PLAN_PAIRS_BEFORE_SITES = 1 << 17,
     PLAN_WRITE_TRAJECTORY = PLAN_WRITE_X | PLAN_WRITE_V | PLAN_WRITE_F,
     PLAN_WRITE = PLAN_WRITE_TRAJECTORY | PLAN_WRITE_COMPRESSED | PLAN_WRITE_ENERGIES |
                  PLAN_WRITE_LOG | PLAN_WRITE_STRUCTURE
@@ -34,6 +35,7 @@ typedef struct run_schedule {
     tern_intervals every;
     int32_t prune; /* steps, counted from the last search */
     bool inertial_barostat;
+    bool stored_sites; /* the first step has PLAN_PAIRS_BEFORE_SITES */
 } run_schedule;
 
 step_plan tern_plan_step(const run_schedule *schedule, int64_t step);

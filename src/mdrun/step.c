@@ -46,6 +46,10 @@ static tern_status add_forces(tern_engine *e, step_plan plan, output_frame *fram
 {
     tern_context *ctx = e->pool.ctx;
     const uint32_t flags = plan & PLAN_ENERGY ? TERN_COMPUTE_ENERGY : 0;
+    if (plan & PLAN_PAIRS_BEFORE_SITES) {
+        TERN_TRY(tern_nbnxm_compute(e->nbnxm, flags));
+        TERN_TRY(tern_vsites_construct(e->vsites, e->x, NULL, 0.0));
+    }
     if (e->pme) {
         begin(e, ACTIVITY_MESH);
         TERN_TRY(tern_branch_open(ctx, BRANCH_MESH));
@@ -64,7 +68,8 @@ static tern_status add_forces(tern_engine *e, step_plan plan, output_frame *fram
         TERN_TRY(tern_nbnxm_prune(e->nbnxm));
     }
     begin(e, ACTIVITY_PAIRS);
-    TERN_TRY(tern_nbnxm_compute(e->nbnxm, flags));
+    if (!(plan & PLAN_PAIRS_BEFORE_SITES))
+        TERN_TRY(tern_nbnxm_compute(e->nbnxm, flags));
     TERN_TRY(tern_branch_join(ctx));
     begin(e, ACTIVITY_UPDATE);
     if (e->vsites)

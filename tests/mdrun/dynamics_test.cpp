@@ -1,0 +1,181 @@
+// Whole runs against conservation laws and a double-precision integrator.
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "mdrun/run.h"
+
+namespace
+{
+
+double spread(const std::vector<EdrFrame> &frames, const std::string &name)
+{
+    const auto [low, high] =
+        std::minmax_element(frames.begin(), frames.end(), [&](const auto &a, const auto &b) {
+            return a.value.at(name) < b.value.at(name);
+        });
+    return high->value.at(name) - low->value.at(name);
+}
+
+class Dynamics : public PeptideTest
+{
+protected:
+    // Coupling that is strong enough to move far more energy than the integrator's error does.
+    void expect_conserved(tern_thermostat_kind thermostat, tern_barostat_kind barostat)
+    {
+        const tern_bath bath = {settings.baths[0].degrees_of_freedom, 360.0, 0.2};
+        settings.baths = &bath;
+        settings.thermostat = thermostat;
+        settings.piston = {barostat, 3000.0, 4.5e-5, 1.0, 360.0};
+        settings.time_step = 0.001;
+        settings.step_count = 200;
+        every.thermostat = every.barostat = every.sample = every.energies = 5;
+        ok(run());
+        const auto frames = energies();
+        EXPECT_GT(spread(frames, "Total Energy"), 500.0);
+        EXPECT_LT(spread(frames, "Conserved En."), 0.02 * spread(frames, "Total Energy"));
+        EXPECT_GT(frames.back().value.at("Temperature"), frames[0].value.at("Temperature") + 10);
+        EXPECT_LT(frames.back().value.at("Volume"), 0.998 * frames[0].value.at("Volume"));
+    }
+};
+
+TEST_P(Dynamics, ConservesEnergyWithoutCoupling)
+{
+    settings.thermostat = TERN_THERMOSTAT_NONE;
+    settings.piston.kind = TERN_BAROSTAT_NONE;
+    settings.drift_tolerance = 1e-4;
+    settings.step_count = 300;
+    every.sample = every.energies = 10;
+    ok(run());
+    const auto frames = energies();
+    // At 2 fs, leap-frog's error is a few percent of the energy that changes hands.
+    EXPECT_LT(spread(frames, "Total Energy"), 0.03 * spread(frames, "Kinetic En."));
+    EXPECT_LT(frames.back().value.at("Constr. rmsd"), 1e-5);
+}
+
+TEST_P(Dynamics, AccountsForStochasticBaths)
+{
+    expect_conserved(TERN_THERMOSTAT_V_RESCALE, TERN_BAROSTAT_C_RESCALE);
+}
+
+TEST_P(Dynamics, AccountsForBerendsenBaths)
+{
+    expect_conserved(TERN_THERMOSTAT_BERENDSEN, TERN_BAROSTAT_BERENDSEN);
+}
+
+TEST_P(Dynamics, AccountsForAnInertialBox)
+{
+    expect_conserved(TERN_THERMOSTAT_V_RESCALE, TERN_BAROSTAT_PARRINELLO_RAHMAN);
+}
+
+// Repelling atoms on a grid that fly towards its centre, so that the pair list keeps growing.
+struct Implosion {
+    static constexpr int SIDE = 8;
+    static constexpr float BOX = 20.0f, MASS = 40.0f, C12 = 1e-6f, CUTOFF = 1.0f;
+    using Point = std::array<double, 3>;
+
+    Implosion()
+    {
+        std::mt19937 random(7);
+        std::uniform_real_distribution<float> jitter(-0.05f, 0.05f);
+        for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
+            const auto offset = [&](int index) {
+                return 1.5f * (static_cast<float>(index % SIDE) - 3.5f) + jitter(random);
+            };
+            const tern_vec3 d = {offset(i), offset(i / SIDE), offset(i / SIDE / SIDE)};
+            x.push_back({BOX / 2 + d.x, BOX / 2 + d.y, BOX / 2 + d.z});
+            v.push_back({-d.x, -d.y, -d.z});
+        }
+    }
+
+    std::vector<Point> positions_after(int steps, double dt) const
+    {
+        std::vector<Point> p, u;
+        for (size_t i = 0; i < x.size(); i++) {
+            p.push_back({x[i].x, x[i].y, x[i].z});
+            u.push_back({v[i].x, v[i].y, v[i].z});
+        }
+        for (int step = 0; step < steps; step++) {
+            for (size_t i = 0; i < p.size(); i++) {
+                for (size_t j = 0; j < i; j++) {
+                    const double d[3] = {p[i][0] - p[j][0], p[i][1] - p[j][1], p[i][2] - p[j][2]};
+                    const double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+                    for (int k = 0; k < 3 && r2 < CUTOFF * CUTOFF; k++) {
+                        const double kick = 12.0 * C12 / std::pow(r2, 7) * d[k] * dt / MASS;
+                        u[i][k] += kick, u[j][k] -= kick;
+                    }
+                }
+            }
+            for (size_t i = 0; i < 3 * p.size(); i++)
+                p[i / 3][i % 3] += dt * u[i / 3][i % 3];
+        }
+        return p;
+    }
+
+    std::vector<tern_vec3> x, v;
+};
+
+TEST_P(Dynamics, LosesNothingWhenThePairListOverflows)
+{
+    const Implosion gas;
+    const size_t n = gas.x.size();
+    const std::vector<float> masses(n, Implosion::MASS);
+    const std::vector<int32_t> types(n, 0);
+    const std::vector<tern_atom_label> labels(n, {"Ar", "Ar", 1});
+    const float c6 = 0.0f;
+    input = {};
+    input.system.title = "Implosion";
+    input.system.atom_count = n;
+    input.system.masses = masses.data();
+    input.system.labels = labels.data();
+    input.system.pairs = {types.data(), 1, &c6, &Implosion::C12, 0, nullptr};
+    input.system.temperature_groups.count = 1;
+    input.box = {Implosion::BOX, 0, 0, Implosion::BOX, 0, Implosion::BOX};
+    input.x = gas.x.data();
+    input.v = gas.v.data();
+    const tern_bath bath = {3.0 * static_cast<double>(n), 0.0, -1.0};
+    settings.baths = &bath;
+    settings.pair_model = TERN_PAIR_MODEL_INIT;
+    settings.time_step = 0.005;
+    settings.step_count = 168;
+    settings.list_radius = 1.2;
+    every.search = 7;
+    every.sample = 1;
+    every.positions = every.energies = 42;
+    ok(run());
+
+    EXPECT_TRUE(contains(contents(folder / "md.log"), "more memory"));
+    EXPECT_EQ(steps_of(trajectory()), (Steps{0, 42, 84, 126, 168}));
+    EXPECT_EQ(steps_of(energies()), (Steps{0, 42, 84, 126, 168}));
+    EXPECT_EQ(energies().back().sample_count, 42);
+    EXPECT_GT(energies().back().value.at("LJ (SR)"), 1e4); // so forces matter
+    const auto expected = gas.positions_after(168, settings.time_step);
+    const auto x = trajectory().back().x;
+    for (size_t i = 0; i < n; i++) // each step rounds a position by up to 5e-7 nm
+        ASSERT_LT(
+            std::hypot(x[i].x - expected[i][0], x[i].y - expected[i][1], x[i].z - expected[i][2]),
+            3e-4)
+            << i;
+}
+
+TEST_P(Dynamics, StopsWhenItBlowsUpAndKeepsTheFramesBefore)
+{
+    const tern_bath furnace = {settings.baths[0].degrees_of_freedom, 1e5, 1.0};
+    settings.baths = &furnace;
+    every.thermostat = 1;
+    settings.step_count = 2000;
+    every.positions = 1;
+    options.search_interval = 1;
+    EXPECT_EQ(run(), TERN_ERR_UNSTABLE);
+    EXPECT_TRUE(says("became unstable"));
+    EXPECT_TRUE(contains(contents(folder / "md.log"), tern_context_message(ctx)));
+    EXPECT_EQ(folder.names().count("md.gro"), 0u);
+    const auto frames = trajectory();
+    ASSERT_FALSE(frames.empty());
+    for (const tern_vec3 &p : frames.back().x)
+        ASSERT_LT(std::hypot(p.x, p.y, p.z), 10.0f);
+}
+
+ON_BOTH_BACKENDS(Dynamics);
+
+} // namespace

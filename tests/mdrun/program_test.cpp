@@ -1,0 +1,125 @@
+// The mdrun program, as a user calls it.
+#include <gtest/gtest.h>
+
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "mdrun/outputs.h"
+
+namespace
+{
+
+namespace fs = std::filesystem;
+using Names = std::set<std::string>;
+
+class Program : public testing::Test
+{
+protected:
+    void SetUp() override
+    {
+        fs::copy_file("examples/peptide/peptide.tpr", folder / "topol.tpr");
+    }
+
+    int run(const std::string &arguments, const std::string &wrapper = "")
+    {
+        const Folder elsewhere;
+        const std::string program = fs::read_symlink("/proc/self/exe").parent_path() / "mdrun";
+        const std::string command = "cd '" + folder.path + "' && " + wrapper + " '" + program +
+                                    "' " + arguments + " >'" + elsewhere / "said" + "' 2>&1";
+        const int status = std::system(command.c_str());
+        said = contents(elsewhere / "said");
+        return WEXITSTATUS(status);
+    }
+
+    void expect_refused(const std::string &arguments, const std::string &words)
+    {
+        const Names before = folder.names();
+        EXPECT_EQ(run(arguments), 1) << arguments;
+        EXPECT_TRUE(contains(said, words)) << said;
+        EXPECT_EQ(std::count(said.begin(), said.end(), '\n'), 1) << said;
+        EXPECT_EQ(folder.names(), before);
+    }
+
+    Folder folder;
+    std::string said;
+};
+
+TEST_F(Program, UsesGromacsDefaultNames)
+{
+    ASSERT_EQ(run("-nsteps 2"), 0) << said;
+    EXPECT_EQ(folder.names(),
+              (Names{"confout.gro", "ener.edr", "md.log", "topol.tpr", "traj_comp.xtc"}));
+    const std::string log = contents(folder / "md.log");
+    EXPECT_EQ(log.rfind("\nPerformance:"), log.rfind('\n', log.size() - 2));
+}
+
+TEST_F(Program, NamesFilesAfterTheDefaultUnlessTold)
+{
+    ASSERT_EQ(run("-deffnm run.1 -s topol -x 'my frames' -e e.edr -noconfout -nsteps 0"), 0)
+        << said;
+    EXPECT_EQ(folder.names(), (Names{"e.edr", "my frames.xtc", "run.1.log", "topol.tpr"}));
+}
+
+TEST_F(Program, BacksUpWhatExists)
+{
+    for (const char *name : {"md.gro", "md.edr", "#md.edr.1#"})
+        std::ofstream(folder / name) << name;
+    ASSERT_EQ(run("-s -deffnm md -nsteps 0"), 1) << "-s without a name takes the default";
+    ASSERT_EQ(run("-s topol.tpr -deffnm md -nsteps 0"), 0) << said;
+    EXPECT_EQ(contents(folder / "#md.gro.1#"), "md.gro");
+    EXPECT_EQ(contents(folder / "#md.edr.1#"), "#md.edr.1#");
+    EXPECT_EQ(contents(folder / "#md.edr.2#"), "md.edr");
+    EXPECT_TRUE(contains(said, "#md.edr.2#")) << said;
+}
+
+TEST_F(Program, StopsAtTheTimeLimitOrASignal)
+{
+    ASSERT_EQ(run("-nsteps -1 -maxh 0.0001 -resethway -nstlist 10 -v"), 0) << said;
+    EXPECT_TRUE(contains(said, "time limit") && contains(said, "ns/day")) << said;
+    EXPECT_EQ(read_edr(folder / "ener.edr").back().step % 10, 0);
+    ASSERT_EQ(run("-s topol -deffnm cut -nsteps -1 -nstlist 10",
+                  "timeout --foreground --preserve-status -s TERM 1"),
+              0)
+        << said;
+    EXPECT_EQ(folder.names().count("cut.gro"), 1u);
+}
+
+TEST_F(Program, RefusesBadArgumentsInOneLine)
+{
+    expect_refused("-multidir a b", "-multidir is not implemented");
+    expect_refused("-nsteps ten", "'ten'");
+    expect_refused("-nsteps", "-nsteps needs");
+    expect_refused("-nsteps 1 -nsteps 2", "twice");
+    expect_refused("-nb fpga", "'fpga'");
+    expect_refused("-maxh nan", "-maxh");
+    expect_refused("-nb cpu -gpu_id 0", "-gpu_id");
+    expect_refused("-gpu_id 999,0", "cannot use a GPU");
+    expect_refused("-o out.tng", ".tng");
+    expect_refused("topol.tpr", "belongs to no option");
+    expect_refused("-s 'no\nsuch'", "such.tpr");
+    expect_refused("-c nowhere/out.gro", "nowhere/out.gro");
+    expect_refused("-nstlist 100000", "-nstlist");
+}
+
+TEST_F(Program, RefusesATruncatedInputInOneLine)
+{
+    std::ofstream(folder / "md.log") << "precious";
+    for (const uintmax_t size :
+         {fs::file_size(folder / "topol.tpr") - 1, uintmax_t{5000}, uintmax_t{0}}) {
+        fs::resize_file(folder / "topol.tpr", size);
+        expect_refused("", "topol.tpr");
+    }
+    EXPECT_EQ(contents(folder / "md.log"), "precious");
+}
+
+TEST_F(Program, PrintsHelpAndVersion)
+{
+    EXPECT_EQ(run("-h"), 0);
+    EXPECT_TRUE(contains(said, "-deffnm"));
+    EXPECT_EQ(run("--version"), 0);
+    EXPECT_TRUE(contains(said, tern_version()));
+    EXPECT_EQ(folder.names(), Names{"topol.tpr"});
+}
+
+} // namespace
