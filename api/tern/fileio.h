@@ -22,7 +22,8 @@ typedef struct tern_run_input {
 /** The contents of a .tpr file. */
 typedef struct tern_tpr tern_tpr;
 
-/** Reads a whole .tpr file.
+/** Reads a whole .tpr file of GROMACS 2020 to 2026, in either precision. The result borrows `ctx`.
+ *  Its indices are in range; the modules judge whether its values make sense.
  *  @return TERN_ERR_IO; TERN_ERR_FORMAT for a damaged file; TERN_ERR_UNSUPPORTED, with the setting
  *  named as in an .mdp file, if it asks for anything that #tern_run_input cannot express. */
 TERN_API tern_status tern_tpr_read(tern_context *ctx, const char *path, tern_tpr **out);
@@ -33,13 +34,15 @@ TERN_API const tern_run_input *tern_tpr_input(const tern_tpr *self);
 /** Frees the contents. Accepts NULL. */
 TERN_API void tern_tpr_destroy(tern_tpr *self);
 
-/** A file that is being written. Each call writes a whole record and flushes it. */
+/** A file that is being written. Each call hands a whole record to the operating system, or fails
+ *  and leaves a regular file as it was. Use from one thread at a time. */
 typedef struct tern_output tern_output;
 
 /** Checks that tern_output_open() could create the file, and changes nothing. */
 TERN_API tern_status tern_output_check(tern_context *ctx, const char *path);
 
-/** Creates a file. One that exists is first renamed to `#name.N#`, with the lowest free N. */
+/** Creates a file. One that exists is first renamed to `#name.N#`, with the lowest free N.
+ *  A device or a pipe is only opened. The result borrows `ctx`. */
 TERN_API tern_status tern_output_open(tern_context *ctx, const char *path, tern_output **out);
 
 /** Returns the path that the earlier file was renamed to, or NULL if there was none. */
@@ -53,7 +56,7 @@ TERN_API tern_status tern_output_write(tern_output *self, const void *bytes, siz
 
 /** A state to write. */
 typedef struct tern_frame {
-    int64_t step;        /**< The step's number. */
+    int64_t step;        /**< The step's number; trajectories keep its low 32 bits. */
     double time;         /**< ps. */
     tern_triangular box; /**< The cell. */
     size_t atom_count;   /**< The length of the arrays. */
@@ -62,13 +65,15 @@ typedef struct tern_frame {
     const tern_vec3 *f;  /**< Forces, or NULL. */
 } tern_frame;
 
-/** Appends the positions as an .xtc frame, rounded to 1/`precision` nm. */
+/** Appends the positions as an .xtc frame, rounded to 1/`precision` nm.
+ *  @return TERN_ERR_UNSTABLE if a coordinate is not finite or not within 2^29/`precision` nm. */
 TERN_API tern_status tern_write_xtc(tern_output *file, const tern_frame *frame, float precision);
 
 /** Appends the arrays that are present as a single-precision .trr frame. */
 TERN_API tern_status tern_write_trr(tern_output *file, const tern_frame *frame);
 
-/** Appends the positions, and the velocities if present, as a .gro frame. */
+/** Appends the positions, and the velocities if present, as a .gro frame of the whole system.
+ *  @return TERN_ERR_UNSTABLE if a number is not finite or does not fit its column. */
 TERN_API tern_status tern_write_gro(tern_output *file, const tern_system *system,
                                     const tern_frame *frame);
 

@@ -72,11 +72,8 @@ static tern_status read_version(tpr_reader *r)
     if (r->version < TPX_OLDEST || r->version > TPX_NEWEST || generation < PACKED_GENERATION)
         return tern_cursor_fail(c, TERN_ERR_UNSUPPORTED,
                                 "is from GROMACS %.*s (format %d), and Tern reads formats %d to "
-                                "%d; make it with gmx grompp of GROMACS 2020 to 2026%s",
-                                text_shown(maker), maker.bytes, r->version, TPX_OLDEST, TPX_NEWEST,
-                                r->version > TPX_NEWEST ? ""
-                                                        : ", or pass it through their gmx "
-                                                          "convert-tpr");
+                                "%d; make it with gmx grompp of GROMACS 2020 to 2026",
+                                text_shown(maker), maker.bytes, r->version, TPX_OLDEST, TPX_NEWEST);
     const tern_text tag = read_header_text(c);
     if (!text_is(tag, "release"))
         tern_cursor_fail(c, TERN_ERR_UNSUPPORTED,

@@ -254,8 +254,7 @@ static void read_coupling(tpr_reader *r, tern_parameters *p)
 static void read_free_energy(tpr_reader *r)
 {
     tern_cursor *c = &r->cursor;
-    /* Simulated tempering turns free energy on, so the more telling switch is tried first. */
-    const uint8_t *main_switch = tern_cursor_take(c, 1, 4);
+    choose(c, &free_energy);
     tern_cursor_take(c, 1, 4 + 2 * sizeof(double)); /* the first lambda and its rate */
     const size_t states = tern_cursor_count(c, LAMBDA_KINDS * sizeof(double), "lambda states");
     if (states > 0)
@@ -267,10 +266,6 @@ static void read_free_energy(tpr_reader *r)
         tern_cursor_skip(c, 1, 3);
     tern_cursor_skip(c, 1, 0); /* calc-lambda-neighbors */
     refuse_switch(c, "simulated-tempering");
-    const uint8_t *next = c->at;
-    cursor_seek(c, main_switch);
-    choose(c, &free_energy);
-    cursor_seek(c, next);
     if (tern_cursor_bool(c))
         tern_cursor_refuse(c, "free-energy = expanded");
 }
