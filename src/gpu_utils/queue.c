@@ -89,7 +89,16 @@ tern_status tern_graph_create(tern_context *ctx, tern_work work, void *data, ter
 
 tern_status tern_graph_launch(tern_graph *graph)
 {
-    return graph->handle ? graph->ctx->runtime->graph_launch(graph) : graph->work(graph->data);
+    tern_context *ctx = graph->ctx;
+    if (graph->handle)
+        return ctx->runtime->graph_launch(graph);
+    /* As in a recorded graph, the work's branches are its own and end with it, even if it fails. */
+    const int open = ctx->open_branch;
+    const unsigned closed = ctx->closed_branches;
+    ctx->open_branch = -1, ctx->closed_branches = 0;
+    const tern_status status = graph->work(graph->data);
+    ctx->open_branch = open, ctx->closed_branches = closed;
+    return status;
 }
 
 void tern_graph_destroy(tern_graph *graph)
