@@ -62,7 +62,7 @@ static void run_batch(const tern_bonded *self, int32_t batch, bool energy)
 tern_status tern_bonded_compute_cpu(tern_bonded *self, bool energy)
 {
     const tern_slots *slots = &self->args.slots;
-#pragma omp parallel num_threads(self->pool.ctx->threads)
+#pragma omp parallel num_threads(self->pool.ctx->threads) if (self->args.batch_count > 4)
     {
 #pragma omp for schedule(static, 4)
         for (int32_t batch = 0; batch < self->args.batch_count; batch++)
