@@ -1,0 +1,178 @@
+#include <tern/lincs.h>
+
+#include "mdlib/molecules.h"
+
+namespace
+{
+
+class Lincs : public ModuleTest
+{
+protected:
+    using Solver = Owned<tern_lincs>;
+    tern_status create(const Molecules &m, Solver &lincs)
+    {
+        return tern_lincs_create(ctx, &options, m.x.size(), m.masses.data(), m.constraints.size(),
+                                 m.constraints.data(), lincs.out());
+    }
+    void solve(const Molecules &m, Trial &t, bool as_graph = false)
+    {
+        Solver lincs(tern_lincs_destroy);
+        ok(create(m, lincs));
+        repeat(1, as_graph,
+               [&] { return tern_lincs_apply(lincs, t.pbc, t.reference, t.x, t.v, t.sums); });
+    }
+    // Its argument is a copy, so that every call sees the same velocities.
+    double error_after(Molecules m, int order, int iterations)
+    {
+        options.order = order, options.iterations = iterations;
+        Trial t(ctx, m);
+        solve(m, t);
+        return m.worst_error(t.whole());
+    }
+    tern_lincs_options options = TERN_LINCS_OPTIONS_INIT;
+};
+
+Molecules mixture(int count, const tern_triangular *box)
+{
+    Molecules m(uint64_t(count), box);
+    for (int i = 0; i < count; i++) {
+        m.add_star(1 + m.random.below(4));
+        m.add_chain(2 + m.random.below(12));
+        m.add_free(i % 2 ? 0.0f : 35.0f);
+        m.add_ring(3 + m.random.below(5));
+    }
+    m.shuffle_constraints();
+    return m;
+}
+
+TEST_P(Lincs, ConvergesToShake)
+{
+    options.order = 12, options.iterations = 4;
+    for (const tern_triangular *box : CELLS) {
+        for (int count : {1, 7, 60}) {
+            SCOPED_TRACE(count);
+            Molecules m = mixture(count, box);
+            Trial t(ctx, m, count > 10);
+            solve(m, t);
+            t.expect_shaken(m);
+        }
+    }
+}
+
+TEST_P(Lincs, SolvesSetsLargerThanABlock)
+{
+    options.order = 11, options.iterations = 4;
+    Molecules m(5, &BOXES[2]);
+    for (int length : {3, 1500, 193, 4, 400})
+        m.add_chain(length);
+    m.shuffle_constraints();
+    Trial t(ctx, m);
+    solve(m, t);
+    t.expect_shaken(m);
+}
+
+TEST_P(Lincs, SolvesWaterAsATriangle)
+{
+    options.order = 20, options.iterations = 4;
+    Molecules m(6, &BOXES[1]);
+    for (int i = 0; i < 100; i++)
+        m.add_water();
+    m.constraints = m.all_constraints();
+    m.waters.clear();
+    Trial t(ctx, m);
+    solve(m, t);
+    t.expect_shaken(m);
+}
+
+TEST_P(Lincs, ImprovesWithOrderAndIterations)
+{
+    const Molecules m = mixture(30, &BOXES[0]);
+    EXPECT_LT(error_after(m, 4, 1), 1e-4); // the accuracy that Hess et al. ask for
+    EXPECT_LT(error_after(m, 4, 1), 0.1 * error_after(m, 4, 0));
+    EXPECT_LT(error_after(m, 4, 0), 0.2 * error_after(m, 0, 0));
+}
+
+TEST_P(Lincs, DoublesTheOrderForTriangles)
+{
+    Molecules m(7, nullptr);
+    m.add_ring(3);
+    // The matrix of an equilateral triangle has the eigenvalue -1/2. With twice the order, two more
+    // terms gain a factor of 16; without, they would gain 4.
+    m.masses.assign(3, 1.0f);
+    EXPECT_LT(error_after(m, 2, 0), error_after(m, 0, 0) / 10);
+}
+
+TEST_P(Lincs, ReportsItsDeviation)
+{
+    options.order = 1, options.iterations = 0;
+    Molecules m = mixture(40, &BOXES[2]);
+    Trial t(ctx, m);
+    solve(m, t);
+    double expected = 0;
+    for (double error : m.errors(t.whole()))
+        expected += 1e8 * error * error;
+    // Errors near 1e-3 are known to a few 1e-6 from rounded positions.
+    EXPECT_NEAR(double(t.sums.read()[0].deviation) / TERN_SUM_SCALE, expected, 2e-3 * expected);
+}
+
+TEST_P(Lincs, RepeatsItsBitsAlsoInAGraph)
+{
+    int run = 0;
+    expect_reproducible([&] {
+        Molecules m = mixture(100, &BOXES[1]);
+        m.add_chain(700);
+        Trial t(ctx, m);
+        solve(m, t, run++ == 1);
+        return t.results();
+    });
+}
+
+TEST_P(Lincs, DoesNothingWithoutConstraints)
+{
+    Molecules m(1, nullptr);
+    m.add_free(1);
+    Trial t(ctx, m);
+    const auto before = t.results();
+    solve(m, t);
+    EXPECT_EQ(t.results(), before);
+}
+
+TEST_P(Lincs, ReportsABondThatTurnedTooFarOrIsNotFinite)
+{
+    Molecules m(1, nullptr);
+    m.attach(m.add_atom({}, 12), {0.1, 0, 0}, 1);
+    Solver lincs(tern_lincs_destroy);
+    ok(create(m, lincs));
+    Trial t(ctx, m);
+    for (float y : {0.2f, NAN}) {
+        t.x.write({{0, 0, 0}, {0.1f, y, 0}});
+        ok(tern_lincs_apply(lincs, nullptr, t.reference, t.x, nullptr, nullptr));
+        EXPECT_TRUE(faulted("constraints cannot be satisfied"));
+    }
+}
+
+TEST_P(Lincs, RejectsBadArguments)
+{
+    Solver lincs(tern_lincs_destroy);
+    Molecules good(1, nullptr);
+    good.add_star(2);
+    const auto with = [&](auto change) {
+        Molecules m = good;
+        change(m);
+        return create(m, lincs);
+    };
+    EXPECT_TRUE(rejected(with([](auto &m) { m.constraints[1].atoms[0] = -1; }), "names atom -1"));
+    EXPECT_TRUE(rejected(with([](auto &m) { m.constraints[0] = {{1, 1}, 1}; }), "atom 1 twice"));
+    EXPECT_TRUE(rejected(with([](auto &m) { m.constraints[0].length = NAN; }), "length"));
+    EXPECT_TRUE(rejected(with([](auto &m) { m.masses[0] = 0; }), "without mass"));
+    EXPECT_TRUE(rejected(with([](auto &m) { m.join(0, 2); }), "0 and 2 are constrained twice"));
+    ok(create(good, lincs));
+    EXPECT_TRUE(
+        rejected(tern_lincs_apply(lincs, nullptr, nullptr, nullptr, nullptr, nullptr), "NULL"));
+    options.order = 101;
+    EXPECT_TRUE(rejected(create(good, lincs), "order (101)"));
+}
+
+ON_BOTH_BACKENDS(Lincs);
+
+} // namespace
