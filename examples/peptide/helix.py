@@ -50,7 +50,8 @@ def main() -> None:
     for number, (residue, atoms) in enumerate(residues(), start=1):
         for name, (x, y, z) in atoms.items():
             serial += 1
-            print(f"ATOM  {serial:5d}  {name:<3} {residue} A{number:4d}    {x:8.3f}{y:8.3f}{z:8.3f}")
+            label = f"{serial:5d}  {name:<3} {residue} A{number:4d}"
+            print(f"ATOM  {label}    {x:8.3f}{y:8.3f}{z:8.3f}")
 
 
 if __name__ == "__main__":

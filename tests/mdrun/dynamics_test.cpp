@@ -160,7 +160,7 @@ TEST_P(Dynamics, LosesNothingWhenThePairListOverflows)
 
 TEST_P(Dynamics, StopsWhenItBlowsUpAndKeepsTheFramesBefore)
 {
-    const tern_bath furnace = {settings.baths[0].degrees_of_freedom, 1e5, 1.0};
+    const tern_bath furnace = {settings.baths[0].degrees_of_freedom, 1e6, 0.5};
     settings.baths = &furnace;
     every.thermostat = 1;
     settings.step_count = 2000;
