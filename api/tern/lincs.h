@@ -2,7 +2,9 @@
  *  LINCS: Hess et al., J. Comput. Chem. 18, 1463 (1997).
  *
  *  Constraints may be coupled in any way. Sets that hold a triangle, where the expansion converges
- *  slowly, get twice the order. One GPU block or CPU thread solves each coupled set. */
+ *  slowly, get twice the order. Where triangles share a side it may diverge at any order. A length
+ *  that ends over 10% off, or over 1% in a set with a triangle, raises a fault.
+ *  One GPU block or CPU thread solves each coupled set. */
 #ifndef TERN_LINCS_H
 #define TERN_LINCS_H
 

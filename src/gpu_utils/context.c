@@ -112,7 +112,8 @@ static const char *describe(tern_fault fault)
     case FAULT_MOVE:
         return "an atom would move over 1 nm in one step, or its velocity is not finite";
     case FAULT_CONSTRAINT:
-        return "constraints cannot be satisfied: their atoms moved too far in one step";
+        return "constraints cannot be satisfied: their atoms moved too far in one step, or LINCS "
+               "does not converge on their triangles";
     case FAULT_MESH:
         return "the charge on one mesh point exceeds 64 times the largest atomic charge";
     case FAULT_BOX:

@@ -82,9 +82,10 @@ static tern_status make_batches(tern_lincs *self, tern_pool *scratch, const grap
         bool has_triangle = false;
         const int32_t begin = length;
         length = collect_set(g, root, length, &has_triangle);
-        const lincs_batch set = {begin, length, has_triangle ? 2 * order : order};
+        const lincs_batch set = {begin, length, has_triangle ? 2 * order : order,
+                                 has_triangle ? 0.01f : 0.1f};
         lincs_batch *last = self->batch_count > 0 ? &batches[self->batch_count - 1] : NULL;
-        if (last && last->order == set.order && set.end - last->begin <= LINCS_TEAM)
+        if (last && last->error_limit == set.error_limit && set.end - last->begin <= LINCS_TEAM)
             last->end = set.end;
         else
             batches[self->batch_count++] = set;

@@ -25,6 +25,7 @@ typedef struct lincs_link {
 
 typedef struct lincs_batch {
     int32_t begin, end, order;
+    float error_limit; /* relative; a length that ends further off is a fault */
 } lincs_batch;
 
 typedef struct lincs_args {
@@ -120,6 +121,12 @@ TERN_INLINE void lincs_solve_item(const lincs_args *a, int32_t index)
                                                                 pass == a->iterations, &solvable);
         team_sync();
         lincs_expand(a, batch);
+    }
+    FOR_BONDS(b, batch)
+    {
+        const float length = sqrtf(vec3_norm2(lincs_current_bond(a, b)));
+        if (!(fabsf(length - a->bonds[b].length) <= batch.error_limit * a->bonds[b].length))
+            solvable = false;
     }
     if (!solvable)
         fault_raise(a->faults, FAULT_CONSTRAINT);

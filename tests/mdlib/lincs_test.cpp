@@ -96,10 +96,36 @@ TEST_P(Lincs, DoublesTheOrderForTriangles)
 {
     Molecules m(7, nullptr);
     m.add_ring(3);
-    // The matrix of an equilateral triangle has the eigenvalue -1/2. With twice the order, two more
-    // terms gain a factor of 16; without, they would gain 4.
     m.masses.assign(3, 1.0f);
-    EXPECT_LT(error_after(m, 2, 0), error_after(m, 0, 0) / 10);
+    m.x = {{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}};
+    for (tern_constraint &c : m.constraints)
+        c.length = float(0.1 * std::sqrt(2));
+    // Swelling is an eigenvector of the matrix, for -1/2. Five terms leave 1/32 of it.
+    options.order = 2, options.iterations = 0;
+    Trial t(ctx, m);
+    t.x.write(narrow(add(m.x, m.x, 0.032)));
+    solve(m, t);
+    EXPECT_NEAR(m.worst_error(t.whole()), 0.001, 2 * ULP);
+}
+
+TEST_P(Lincs, ReportsTrianglesOnWhichItDoesNotConverge)
+{
+    // Methyl groups with two fixed angles diverge, and tetrahedra of equal masses stall.
+    for (bool tetrahedra : {false, true}) {
+        Molecules m(1, nullptr);
+        for (int first = 0; first < 120; first += 4) {
+            m.add_star(3);
+            for (int k = 0; k < 4; k++)
+                m.masses[first + k] = tetrahedra || k == 0 ? 12 : 1;
+            for (int k = 0; k < 2 + tetrahedra; k++)
+                m.join(first + 1 + k, first + 1 + (k + 1) % 3);
+        }
+        Solver lincs(tern_lincs_destroy);
+        ok(create(m, lincs));
+        Trial t(ctx, m);
+        ok(tern_lincs_apply(lincs, nullptr, t.reference, t.x, nullptr, nullptr));
+        EXPECT_TRUE(faulted("does not converge")) << tetrahedra;
+    }
 }
 
 TEST_P(Lincs, ReportsItsDeviation)
