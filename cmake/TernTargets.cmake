@@ -42,6 +42,18 @@ function(tern_add_module name)
     set_property(GLOBAL APPEND PROPERTY TERN_OBJECTS $<TARGET_OBJECTS:tern_${name}>)
 endfunction()
 
+# Adds sources once per instruction set; see src/core/simd.h.
+function(tern_add_simd_sources name)
+    tern_add_module(${name}_portable ${ARGN})
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+        tern_add_module(${name}_avx2 ${ARGN})
+        target_compile_options(tern_${name}_avx2 PRIVATE -DTERN_SIMD_AVX2_KERNELS -mavx2 -mfma)
+        tern_add_module(${name}_avx512 ${ARGN})
+        target_compile_options(tern_${name}_avx512 PRIVATE -DTERN_SIMD_AVX512_KERNELS
+            -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+    endif()
+endfunction()
+
 function(tern_add_libraries)
     get_property(objects GLOBAL PROPERTY TERN_OBJECTS)
     add_library(tern SHARED ${objects})

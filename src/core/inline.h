@@ -48,10 +48,10 @@ TERN_INLINE int32_t max_int(int32_t a, int32_t b)
     return a > b ? a : b;
 }
 
-/* Fused where that is one instruction on every target. */
+/* Fused where that is one instruction. */
 TERN_INLINE float multiply_add(float a, float b, float c)
 {
-#if TERN_ON_DEVICE
+#if TERN_ON_DEVICE || defined(__FMA__)
     return fmaf(a, b, c);
 #else
     return a * b + c;

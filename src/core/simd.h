@@ -4,6 +4,7 @@
  * Each header below defines SIMD_WIDTH, the types `lanes` and `int_lanes`, and:
  *
  *   lanes_splat(x), lanes_fma(a, b, c), lanes_min(a, b), lanes_max(a, b), lanes_rsqrt(x)
+ *   lanes_divide(a, b)              to within a rounding or two
  *   lanes_load_some(from)           up to eight floats; further lanes are zero
  *   lanes_if_below(a, b, value)     the value where a < b, else zero
  *   lanes_below(a, b)               a bit for each lane with a < b
@@ -17,10 +18,13 @@
 
 #if defined(TERN_SIMD_AVX512_KERNELS)
 #include "core/simd_avx512.h"
+#define SIMD_NAME(name) name##_avx512
 #elif defined(TERN_SIMD_AVX2_KERNELS)
 #include "core/simd_avx2.h"
+#define SIMD_NAME(name) name##_avx2
 #else
 #include "core/simd_portable.h"
+#define SIMD_NAME(name) name##_portable
 #endif
 
 TERN_INLINE float lanes_sum(lanes v)

@@ -35,6 +35,11 @@ TERN_INLINE lanes lanes_max(lanes a, lanes b)
     return _mm256_max_ps(a, b);
 }
 
+TERN_INLINE lanes lanes_divide(lanes a, lanes b)
+{
+    return a / b;
+}
+
 TERN_INLINE lanes lanes_rsqrt(lanes x)
 {
     const lanes guess = _mm256_rsqrt_ps(x);

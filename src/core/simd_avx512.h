@@ -35,6 +35,13 @@ TERN_INLINE lanes lanes_max(lanes a, lanes b)
     return _mm512_max_ps(a, b);
 }
 
+/* The divider is only half as wide as the vector. */
+TERN_INLINE lanes lanes_divide(lanes a, lanes b)
+{
+    const lanes inverse = _mm512_rcp14_ps(b), guess = a * inverse;
+    return lanes_fma(_mm512_fnmadd_ps(guess, b, a), inverse, guess);
+}
+
 TERN_INLINE lanes lanes_rsqrt(lanes x)
 {
     const lanes guess = _mm512_rsqrt14_ps(x);

@@ -38,6 +38,11 @@ TERN_INLINE lanes lanes_max(lanes a, lanes b)
     return lanes_select(a > b, a, b);
 }
 
+TERN_INLINE lanes lanes_divide(lanes a, lanes b)
+{
+    return a / b;
+}
+
 TERN_INLINE lanes lanes_rsqrt(lanes x)
 {
     return 1.0f / (lanes){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};

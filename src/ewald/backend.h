@@ -4,6 +4,7 @@
 
 #include <tern/ewald.h>
 
+#include "ewald/solve_kernels.h"
 #include "ewald/window.h"
 #include "fft/fft.h"
 #include "workspace/slots.h"
@@ -16,6 +17,7 @@ typedef struct pme_backend {
     /* From the workspace's charges to the transform's mesh. */
     tern_status (*spread)(tern_pme *self);
     /* From the potential on that mesh to forces. Also copies the box to influence_box. */
+    tern_status (*solve)(tern_pme *self, const solve_args *args, int32_t count);
     tern_status (*gather)(tern_pme *self);
 } pme_backend;
 

@@ -1,7 +1,6 @@
 #include "ewald/backend.h"
 #include "ewald/solve_kernels.h"
 
-TERN_CPU_SUM(solve, SOLVE_SUMS)
 TERN_CPU_MAP(close_mesh)
 
 enum { MAX_MESH = 4096 };
@@ -103,7 +102,7 @@ tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
                                          split_short_range_integral(&o->split)};
     TERN_TRY(self->backend->spread(self));
     TERN_TRY(tern_fft_forward(self->fft));
-    TERN_TRY(TERN_RUN(ctx, solve, &solve, spectrum_points(o->mesh)));
+    TERN_TRY(self->backend->solve(self, &solve, (int32_t)spectrum_points(o->mesh)));
     TERN_TRY(tern_fft_backward(self->fft));
     TERN_TRY(self->backend->gather(self));
     return energy ? TERN_RUN(ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;

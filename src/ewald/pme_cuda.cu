@@ -298,6 +298,11 @@ tern_status spread(tern_pme *self)
                        arguments(self), mesh_points(self));
 }
 
+tern_status solve(tern_pme *self, const solve_args *args, int32_t count)
+{
+    return tern_solve_cuda(self->pool.ctx, args, count);
+}
+
 tern_status gather(tern_pme *self)
 {
     return launch_by_cell(self, {gather_kernel<3>, gather_kernel<4>, gather_kernel<5>,
@@ -308,6 +313,6 @@ tern_status gather(tern_pme *self)
 
 const pme_backend *tern_pme_backend_cuda(void)
 {
-    static const pme_backend backend = {prepare, spread, gather};
+    static const pme_backend backend = {prepare, spread, solve, gather};
     return &backend;
 }

@@ -95,6 +95,16 @@ static inline bool tern_context_alarmed(const tern_context *ctx)
 #define TERN_IF_CUDA(present, absent) (absent)
 #endif
 
+/* The context's one of the functions that SIMD_NAME(name) defined. */
+#ifdef __x86_64__
+#define SIMD_PICK(ctx, name)                                                                       \
+    ((ctx)->simd == TERN_SIMD_AVX512 ? name##_avx512                                               \
+     : (ctx)->simd == TERN_SIMD_AVX2 ? name##_avx2                                                 \
+                                     : name##_portable)
+#else
+#define SIMD_PICK(ctx, name) name##_portable
+#endif
+
 static inline tern_status tern_cuda_missing(tern_context *ctx)
 {
     return tern_fail(ctx, TERN_ERR_NO_CUDA, "Tern was built without CUDA");

@@ -10,3 +10,4 @@ tern_add_module(mdlib
     thermostat.c
     update.c
     vsites.c)
+tern_add_simd_sources(mdlib update_simd.c)

@@ -5,8 +5,27 @@
 #include "mdlib/lincs_kernels.h"
 #include "mdlib/update_kernels.h"
 
-TERN_CPU_SUM(update, CONSTRAINT_SUMS)
 TERN_CPU_MAP(commit)
+
+tern_status tern_update_cpu(tern_context *ctx, const update_args *args, int32_t count)
+{
+#pragma omp parallel for num_threads(ctx->threads) schedule(static, 1) if (count > CPU_CHUNK)
+    for (int32_t first = 0; first < count; first += CPU_CHUNK)
+        SIMD_PICK(ctx, tern_update_units)(args, first, min_int(count, first + CPU_CHUNK));
+    return TERN_OK;
+}
+
+/* A pass of its own, in which threads write to different cache lines. */
+static void store_slots_cpu(tern_context *ctx, const tern_slots slots, const tern_vec3 *x)
+{
+#pragma omp parallel for num_threads(ctx->threads) schedule(static) if (slots.count > CPU_CHUNK)
+    for (int32_t slot = 0; slot < slots.count; slot++) {
+        const int32_t atom = slots.atom[slot];
+        slots_clear_force(&slots, slot);
+        if (atom >= 0)
+            slots_set_position(&slots, slots.place[atom], x[atom]);
+    }
+}
 
 /* What tern_update_set() replaces as a whole. */
 typedef struct units {
@@ -206,7 +225,7 @@ static tern_status run(const tern_update *self, const update_args *a)
 {
     tern_context *ctx = self->pool.ctx;
     /* An atom without mass only has its force in the workspace to be zeroed. */
-    const int32_t singles = a->on_workspace ? self->units->single_count : a->moving_count;
+    const int32_t singles = a->stores_slots ? self->units->single_count : a->moving_count;
     TERN_TRY(TERN_RUN(ctx, update, a, a->star_count + a->water_count + singles));
     if (!self->units->lincs)
         return TERN_OK;
@@ -237,8 +256,12 @@ tern_status tern_update_integrate_workspace(tern_update *self, tern_workspace *w
                      (size_t)workspace->atom_count == self->units->atom_count,
                  "the workspace has another context or number of atoms");
     args.on_workspace = true;
+    args.stores_slots = self->pool.ctx->backend == TERN_BACKEND_CUDA;
     args.slots = workspace->slots;
-    return run(self, &args);
+    TERN_TRY(run(self, &args));
+    if (!args.stores_slots)
+        store_slots_cpu(self->pool.ctx, args.slots, x);
+    return TERN_OK;
 }
 
 tern_status tern_update_constrain(tern_update *self, tern_vec3 *v, tern_vec3 *x)

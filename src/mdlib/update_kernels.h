@@ -22,7 +22,8 @@ typedef struct update_args {
     int32_t iterations;
     float inverse_step; /* the rule's, or zero if that is */
     bool keep_positions;
-    bool on_workspace; /* forces from the slots and positions to them, else forces from f */
+    bool on_workspace; /* forces come from the slots, else from f */
+    bool stores_slots; /* zeroes those forces and stores the positions there */
     tern_slots slots;
     const tern_lattice *lattice;
     const tern_vec3 *f; /* may be NULL */
@@ -64,7 +65,7 @@ TERN_INLINE void step_store_position(const update_args *a, int32_t atom, tern_pl
 {
     if (!a->keep_positions)
         a->x[atom] = x;
-    if (a->on_workspace)
+    if (a->stores_slots)
         slots_set_position(&a->slots, place, x);
 }
 
@@ -74,7 +75,7 @@ TERN_INLINE void step_end(const update_args *a, int32_t atom, const atom_step *s
     const tern_vec3 move = vec3_add(step_move(a, s), correction);
     const bool sound = move_is_sound(move, a->rule.faults);
     const tern_vec3 x = sound ? vec3_add(s->x, move) : s->x;
-    if (a->on_workspace)
+    if (a->stores_slots)
         slots_clear_force(&a->slots, s->place.slot);
     if (sound)
         a->v[atom] = vec3_add_scaled(s->v, correction, a->inverse_step);
@@ -84,21 +85,30 @@ TERN_INLINE void step_end(const update_args *a, int32_t atom, const atom_step *s
         step_store_position(a, atom, s->place, x);
 }
 
+/* Takes the atoms' positions and moves. */
+TERN_INLINE bool water_solve(const tern_lattice *lattice, const water_shape *shape,
+                             const tern_vec3 *x, const tern_vec3 *moves, tern_vec3 *bonds,
+                             tern_vec3 *corrections)
+{
+    bonds[0] = lattice_between(lattice, x[1], x[0]);
+    bonds[1] = lattice_between(lattice, x[2], x[0]);
+    return settle_solve(shape, bonds, moves, corrections);
+}
+
 TERN_INLINE void update_water(const update_args *a, int32_t index, double *sums)
 {
     const tern_lattice lattice = lattice_load(a->lattice);
     const water_unit unit = a->waters.units[index];
     const water_shape shape = a->waters.shapes[unit.shape];
     atom_step steps[3];
-    tern_vec3 bonds[2], moves[3], corrections[3];
+    tern_vec3 x[3], bonds[2], moves[3], corrections[3];
     TERN_UNROLL
     for (int k = 0; k < 3; k++) {
         steps[k] = step_begin(a, unit.atoms[k]);
+        x[k] = steps[k].x;
         moves[k] = step_move(a, &steps[k]);
-        if (k > 0)
-            bonds[k - 1] = lattice_between(&lattice, steps[k].x, steps[0].x);
     }
-    if (!settle_solve(&shape, bonds, moves, corrections))
+    if (!water_solve(&lattice, &shape, x, moves, bonds, corrections))
         fault_raise(a->rule.faults, FAULT_CONSTRAINT);
     TERN_UNROLL
     for (int k = 0; k < 3; k++)
@@ -162,8 +172,12 @@ TERN_INLINE void commit_item(const update_args *a, int32_t single)
 {
     const int32_t atom = a->singles[single];
     const tern_place nowhere = {0, 0};
-    step_store_position(a, atom, a->on_workspace ? a->slots.place[atom] : nowhere, a->trial[atom]);
+    step_store_position(a, atom, a->stores_slots ? a->slots.place[atom] : nowhere, a->trial[atom]);
 }
 TERN_KERNEL(commit);
+
+/* The CPU's loop over a range of units, once per instruction set. */
+typedef void update_range(const update_args *a, int32_t begin, int32_t end);
+update_range tern_update_units_portable, tern_update_units_avx2, tern_update_units_avx512;
 
 #endif

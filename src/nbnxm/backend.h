@@ -27,6 +27,7 @@ typedef struct nbnxm_backend {
     tern_status (*scan_cells)(tern_nbnxm *self);
     tern_status (*scan_partners)(tern_nbnxm *self);
     tern_status (*prune)(tern_nbnxm *self);
+    /* Listed and excluded pairs. */
     tern_status (*compute)(tern_nbnxm *self, bool energy);
 } nbnxm_backend;
 
@@ -48,7 +49,6 @@ struct tern_nbnxm {
     const bool *type_has_lj;
     exclusion_table exclusions;
     bool has_exclusions;
-    tern_sum *excluded_sums;
     int32_t slot_count, column_count;
     uint32_t *unsorted_keys;
     int32_t *cell_counts;
@@ -56,6 +56,11 @@ struct tern_nbnxm {
     pair_grid grid;
     pair_list list;
 };
+
+static inline bool nbnxm_corrects_exclusions(const tern_nbnxm *self, bool energy)
+{
+    return self->has_exclusions && (energy || self->options.model.coulomb != TERN_COULOMB_CUTOFF);
+}
 
 /* Checks the topology and uploads the types, the table, the exclusions and the corrections. */
 tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,

@@ -2,6 +2,7 @@
 #ifndef TERN_NBNXM_CPU_STATE_H
 #define TERN_NBNXM_CPU_STATE_H
 
+#include "core/quad.h"
 #include "nbnxm/backend.h"
 
 /* A cluster's positions, axis by axis. */
@@ -13,32 +14,39 @@ typedef struct __attribute__((aligned(32))) cluster_axes {
  * so results repeat for a given thread count. */
 typedef struct __attribute__((aligned(64))) cpu_task {
     int32_t begin, end;
-    tern_vec4 *force; /* per slot; zero between steps */
-    bool *touches;    /* per cell */
+    int32_t first_excluded, end_excluded; /* its share of the excluded pairs */
+    tern_vec4 *force;                     /* per slot; zero between steps */
+    bool *touches;                        /* per cell */
 } cpu_task;
 
 typedef struct cpu_state cpu_state;
 
-typedef struct cpu_kernels {
-    void (*prune)(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task);
-    void (*forces)(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
-                   bool energy);
-} cpu_kernels;
+typedef void prune_kernel(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task);
+typedef void force_kernel(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
+                          bool energy);
+
+prune_kernel tern_prune_portable, tern_prune_avx2, tern_prune_avx512;
+force_kernel tern_pair_forces_portable, tern_pair_forces_avx2, tern_pair_forces_avx512;
+force_kernel tern_excluded_forces_portable, tern_excluded_forces_avx2, tern_excluded_forces_avx512;
 
 struct cpu_state {
-    const cpu_kernels *kernels;
     cpu_task *tasks;
     cluster_axes *axes;
     /* Per cluster: where the inner run's atoms with Lennard-Jones end. Pruning puts them first. */
     int32_t *lj_end;
+    int32_t *excluded_atoms, *excluded_slots; /* two per pair */
     uint32_t *spare_keys;
     int32_t *spare_order;
     /* For each byte, the inner-entry offsets of the atoms whose bits are set. */
     uint32_t picks[256][CLUSTER];
 };
 
-const cpu_kernels *tern_pair_kernels_portable(void);
-const cpu_kernels *tern_pair_kernels_avx2(void);
-const cpu_kernels *tern_pair_kernels_avx512(void);
+static inline void fill_shifts(const tern_nbnxm *self, quad *shifts)
+{
+    for (int32_t shift = 0; shift < SHIFT_COUNT; shift++) {
+        const tern_vec3 v = shift_vector(&self->workspace->slots.lattice->box, shift);
+        shifts[shift] = (quad){v.x, v.y, v.z, 0.0f};
+    }
+}
 
 #endif

@@ -8,7 +8,6 @@ TERN_CPU_MAP(grid_columns)
 TERN_CPU_TEAMS(grid_cells)
 TERN_CPU_TEAMS(count_partners)
 TERN_CPU_TEAMS(list_partners)
-TERN_CPU_SUM(excluded_pairs, EXCLUDED_SUMS)
 TERN_CPU_MAP(close_energies)
 
 typedef struct request {
@@ -84,7 +83,6 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->cell_counts = tern_pool_buffer(pool, columns + 1, sizeof *self->cell_counts);
     self->counts = tern_pool_buffer(pool, clusters + 1, sizeof *self->counts);
     self->starts = tern_pool_buffer(pool, clusters + 1, sizeof *self->starts);
-    self->excluded_sums = tern_pool_buffer(pool, EXCLUDED_SUMS, sizeof *self->excluded_sums);
     self->list.runs = tern_pool_buffer(pool, clusters, sizeof *self->list.runs);
     grid->keys = tern_pool_buffer(pool, atoms, sizeof *grid->keys);
     grid->order = tern_pool_buffer(pool, atoms, sizeof *grid->order);
@@ -228,12 +226,6 @@ tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
     const bool energy = flags & TERN_COMPUTE_ENERGY;
     TERN_TRY(require_list(self));
     TERN_TRY(self->backend->compute(self, energy));
-    if (self->has_exclusions && (energy || self->options.model.coulomb != TERN_COULOMB_CUTOFF)) {
-        const excluded_pairs_args excluded = {*slots, self->constants, self->exclusions,
-                                              energy ? self->excluded_sums : NULL};
-        TERN_TRY(TERN_RUN(ctx, excluded_pairs, &excluded, slots->count));
-    }
-    const close_energies_args closing = {*slots, self->excluded_sums, self->self_energy,
-                                         self->dispersion};
+    const close_energies_args closing = {*slots, self->self_energy, self->dispersion};
     return energy ? TERN_RUN(ctx, close_energies, &closing, 1) : TERN_OK;
 }

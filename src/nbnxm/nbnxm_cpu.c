@@ -3,16 +3,30 @@
 
 #include "nbnxm/cpu_state.h"
 
-static const cpu_kernels *kernels_for(tern_simd simd)
+/* Lists each excluded pair once, and gives the tasks equal shares. */
+static tern_status share_exclusions(tern_nbnxm *self, cpu_state *state)
 {
-#ifdef __x86_64__
-    if (simd == TERN_SIMD_AVX512)
-        return tern_pair_kernels_avx512();
-    if (simd == TERN_SIMD_AVX2)
-        return tern_pair_kernels_avx2();
-#endif
-    (void)simd;
-    return tern_pair_kernels_portable();
+    const exclusion_table table = self->exclusions;
+    const int32_t atoms = self->workspace->atom_count, tasks = self->pool.ctx->threads;
+    state->excluded_atoms =
+        tern_pool_host(&self->pool, (size_t)table.first[atoms], sizeof(int32_t));
+    state->excluded_slots =
+        tern_pool_host(&self->pool, (size_t)table.first[atoms], sizeof(int32_t));
+    TERN_TRY(self->pool.status);
+    int64_t count = 0;
+    for (int32_t atom = 0; atom < atoms; atom++) {
+        for (int32_t e = table.first[atom]; e < table.first[atom + 1]; e++) {
+            if (table.partners[e] < atom)
+                continue;
+            state->excluded_atoms[2 * count] = atom;
+            state->excluded_atoms[2 * count++ + 1] = table.partners[e];
+        }
+    }
+    for (int32_t t = 0; t < tasks; t++) {
+        state->tasks[t].first_excluded = (int32_t)(count * t / tasks);
+        state->tasks[t].end_excluded = (int32_t)(count * (t + 1) / tasks);
+    }
+    return TERN_OK;
 }
 
 static tern_status prepare(tern_nbnxm *self)
@@ -21,7 +35,6 @@ static tern_status prepare(tern_nbnxm *self)
     const size_t slots = (size_t)self->slot_count, atoms = (size_t)self->workspace->atom_count;
     cpu_state *state = self->private_state = tern_pool_buffer(pool, 1, sizeof *state);
     TERN_TRY(pool->status);
-    state->kernels = kernels_for(pool->ctx->simd);
     state->tasks = tern_pool_buffer(pool, (size_t)pool->ctx->threads, sizeof *state->tasks);
     state->axes = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->axes);
     state->lj_end = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->lj_end);
@@ -36,7 +49,8 @@ static tern_status prepare(tern_nbnxm *self)
         for (int32_t atom = 0, n = 0; atom < CLUSTER; atom++)
             if (bits >> atom & 1u)
                 state->picks[bits][n++] = entry_pack(atom, 0);
-    return pool->status;
+    TERN_TRY(pool->status);
+    return share_exclusions(self, state);
 }
 
 /* Deals the atoms into columns. The counts are the grid's first_atom, which is rewritten later. */
@@ -113,6 +127,15 @@ static tern_status scan_partners(tern_nbnxm *self)
     return TERN_OK;
 }
 
+static void locate_exclusions(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task)
+{
+    for (size_t k = 2 * (size_t)task->first_excluded; k < 2 * (size_t)task->end_excluded; k++) {
+        const int32_t slot = self->workspace->slots.place[state->excluded_atoms[k]].slot;
+        state->excluded_slots[k] = slot;
+        task->touches[slot / CELL_SLOTS] = true;
+    }
+}
+
 static tern_status prune(tern_nbnxm *self)
 {
     const cpu_state *state = self->private_state;
@@ -132,7 +155,8 @@ static tern_status prune(tern_nbnxm *self)
         for (int t = 0; t < threads; t++) {
             memset(state->tasks[t].touches, 0,
                    (size_t)self->slot_count / CELL_SLOTS * sizeof(bool));
-            state->kernels->prune(self, state, &state->tasks[t]);
+            SIMD_PICK(self->pool.ctx, tern_prune)(self, state, &state->tasks[t]);
+            locate_exclusions(self, state, &state->tasks[t]);
         }
     }
     return TERN_OK;
@@ -158,8 +182,12 @@ static tern_status compute(tern_nbnxm *self, bool energy)
 #pragma omp parallel num_threads(threads)
     {
 #pragma omp for schedule(static)
-        for (int t = 0; t < threads; t++)
-            state->kernels->forces(self, state, &state->tasks[t], energy);
+        for (int t = 0; t < threads; t++) {
+            SIMD_PICK(self->pool.ctx, tern_pair_forces)(self, state, &state->tasks[t], energy);
+            if (nbnxm_corrects_exclusions(self, energy))
+                SIMD_PICK(self->pool.ctx, tern_excluded_forces)
+            (self, state, &state->tasks[t], energy);
+        }
 #pragma omp for schedule(static) nowait
         for (int32_t cell = 0; cell < self->slot_count / CELL_SLOTS; cell++)
             collect_cell(self, state, cell);

@@ -14,7 +14,6 @@ TERN_CUDA_MAP(grid_columns)
 TERN_CUDA_TEAMS(grid_cells, HALF_CELL)
 TERN_CUDA_WARPS(count_partners)
 TERN_CUDA_WARPS(list_partners)
-TERN_CUDA_SUM(excluded_pairs, EXCLUDED_SUMS)
 TERN_CUDA_MAP(close_energies)
 
 namespace

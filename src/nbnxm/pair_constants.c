@@ -94,17 +94,55 @@ static void fit(const tern_pair_model *model, smooth_function function, int degr
         coefficients[p] = (float)(sum[p] / pow(centre, p));
 }
 
-/* The fit's largest force error, as a share of the bare force at the cut-off. */
-static double force_error(const tern_pair_model *model, const pair_constants *c)
+/* Interpolates the force at Chebyshev nodes in r, from a tenth of the cut-off on. There P - force Q
+ * = 0, which is linear in the coefficients.
+ */
+static void fit_ratio(const tern_pair_model *model, pair_constants *c)
+{
+    enum { SIZE = 2 * DEGREE_RATIO + 1 };
+    double rows[SIZE][SIZE + 1];
+    for (int i = 0; i < SIZE; i++) {
+        const double u = pow(0.55 + 0.45 * cos(TERN_PI * (i + 0.5) / SIZE), 2);
+        const double force = smooth_force(model, u * c->cutoff2);
+        for (int p = 0; p <= DEGREE_RATIO; p++) {
+            rows[i][p] = pow(u, p);
+            rows[i][DEGREE_RATIO + 1 + p] = (p < DEGREE_RATIO ? -force : force) * pow(u, p);
+        }
+    }
+    for (int k = 0; k < SIZE; k++) {
+        for (int i = 0; i < SIZE; i++) {
+            const double factor = i == k ? 0.0 : rows[i][k] / rows[k][k];
+            for (int column = k; column <= SIZE; column++)
+                rows[i][column] -= factor * rows[k][column];
+        }
+    }
+    for (int k = 0; k < SIZE; k++) {
+        const int p = k % (DEGREE_RATIO + 1);
+        (k == p ? c->numerator : c->denominator)[p] =
+            (float)(rows[k][SIZE] / rows[k][k] * pow(c->cutoff2, DEGREE_RATIO - p));
+    }
+}
+
+static double horner(double leading, const float *coefficients, int count, double x)
+{
+    while (count-- > 0)
+        leading = leading * x + coefficients[count];
+    return leading;
+}
+
+/* A fit's largest force error, as a share of the bare force at the cut-off. */
+static double force_error(const tern_pair_model *model, const pair_constants *c, bool ratio)
 {
     enum { SAMPLES = 200 };
     double worst = 0.0;
     for (int i = 0; i <= SAMPLES; i++) {
         const double r = model->coulomb_cutoff * i / SAMPLES;
-        double value = 0.0;
-        for (int p = c->degree; p >= 0; p--)
-            value = value * (r * r - c->centre) + c->force[p];
-        worst = fmax(worst, fabs(value - smooth_force(model, r * r)) * r * c->cutoff2);
+        const double below = ratio ? horner(1.0, c->denominator, DEGREE_RATIO, r * r) : 1.0;
+        const double above = ratio ? horner(0.0, c->numerator, DEGREE_RATIO + 1, r * r)
+                                   : horner(0.0, c->force, c->degree + 1, r * r - c->centre);
+        if (!(below > 0.0 && isfinite(above)))
+            return INFINITY;
+        worst = fmax(worst, fabs(above / below - smooth_force(model, r * r)) * r * c->cutoff2);
     }
     return worst;
 }
@@ -125,10 +163,12 @@ static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, 
         c->coulomb_shift = (float)tern_pair_coulomb(model, rc);
     /* The fit must stay well below the force that the cut-off itself drops. */
     const double dropped = 1.0 + smooth_force(model, rc * rc) * rc * rc * rc;
-    if (force_error(model, c) > 0.1 * dropped) {
+    fit_ratio(model, c);
+    c->has_ratio = force_error(model, c, true) <= 0.1 * dropped;
+    if (force_error(model, c, false) > 0.1 * dropped) {
         c->degree = DEGREE_HIGH;
         fit(model, smooth_force, c->degree, c->centre, c->force);
-        if (force_error(model, c) > fmax(0.1 * dropped, 2e-5))
+        if (force_error(model, c, false) > fmax(0.1 * dropped, 2e-5))
             return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
                              "an Ewald tolerance (ewald-rtol) of %.0e is beyond single precision; "
                              "use 1e-10 or more",

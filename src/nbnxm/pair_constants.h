@@ -14,6 +14,10 @@ TERN_BEGIN_DECLS
 /* The degrees that kernels are compiled for. Energies always take the highest. */
 enum { DEGREE_FLAT = 0, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
 
+/* A CPU has a divider to spare. Where it is accurate enough, its pair kernel takes the force from
+ * the ratio of two polynomials of this degree in place of one of DEGREE_LOW. */
+enum { DEGREE_RATIO = 4 };
+
 /* Keeps coinciding atoms finite, so that those without charge and Lennard-Jones do no harm. */
 #define MIN_DISTANCE2 1e-12f
 
@@ -37,6 +41,8 @@ typedef struct pair_constants {
     float centre; /* the polynomials are in r^2 - centre */
     float force[DEGREE_HIGH + 1];
     float energy[DEGREE_HIGH + 1];
+    bool has_ratio;
+    float numerator[DEGREE_RATIO + 1], denominator[DEGREE_RATIO]; /* in r^2; the last is 1 */
     float coulomb_shift;
     float lj_cutoff2, lj_switch;
     lj_ending six, twelve;

@@ -6,6 +6,7 @@
 #include "nbnxm/pairs_cuda.cuh"
 
 #include "gpu_utils/cuda.cuh"
+#include "nbnxm/excluded_pair.h"
 #include "nbnxm/pair_scalar.h"
 
 namespace
@@ -21,6 +22,7 @@ struct PairArgs {
     const cluster_bounds *bounds;
     const int32_t *slot_type;
     lj_table lj;
+    exclusion_table exclusions;
     pair_constants constants;
     float inner_radius2;
 };
@@ -262,6 +264,44 @@ __global__ void __launch_bounds__(PAIR_BLOCK, PAIR_BLOCKS_PER_SM)
     forces.finish(cluster);
 }
 
+// Four threads share a slot's excluded pairs, and take the slot's own half of each.
+template <bool Energy>
+__global__ void __launch_bounds__(PAIR_BLOCK) excluded_kernel(const __grid_constant__ PairArgs a)
+{
+    constexpr int SHARERS = WARP / CLUSTER;
+    const pair_constants *c = &a.constants;
+    const int32_t slot = thread_index() / SHARERS, share = thread_index() % SHARERS;
+    const tern_vec4 own = load_atom(a, slot);
+    const int32_t atom = max_int(a.slots.atom[slot], 0);
+    const int32_t end = own.w != 0.0f ? a.exclusions.first[atom + 1] : 0;
+    tern_vec3 f = vec3_zero();
+    double tally[TALLY_SIZE] = {};
+    for (int32_t e = a.exclusions.first[atom] + share; e < end; e += SHARERS) {
+        const tern_vec4 other = load_atom(a, a.slots.place[a.exclusions.partners[e]].slot);
+        tern_vec3 d = vec3_sub(vec3_of(own), vec3_of(other));
+        const bool near = excluded_pair_is_near(c, a.slots.lattice, &d);
+        const float r2 = vec3_norm2(d), qq = c->prefactor * own.w * other.w;
+        float force = 0.0f, energy = 0.0f;
+        if (near) {
+            pair_polynomial(c, c->force, DEGREE_HIGH, 1, &r2, &force);
+            pair_polynomial(c, c->energy, DEGREE_HIGH, 1, &r2, &energy);
+        } else {
+            excluded_pair_far(c, r2, &force, &energy);
+        }
+        f = vec3_add_scaled(f, d, qq * force);
+        tally[TALLY_FIRST] += 0.5f * qq * energy;
+        virial_add(tally, d, vec3_scale(d, 0.5f * qq * force));
+    }
+    f = vec3(warp_sum<SHARERS>(f.x), warp_sum<SHARERS>(f.y), warp_sum<SHARERS>(f.z));
+    if (share == 0 && end > 0)
+        slots_add_force(&a.slots, slot, f);
+    tern_force_sums *sums = a.slots.sums;
+    if (Energy)
+        warp_add_sums(
+            tally, [=](int i) { return tally_target(sums, i, TERN_TERM_COULOMB, TERN_TERM_LJ); },
+            a.slots.faults);
+}
+
 using Kernel = void (*)(PairArgs);
 
 template <int Degree>
@@ -276,9 +316,9 @@ Kernel pick_kernel(bool switched, bool energy)
 tern_status launch(tern_nbnxm *self, Kernel kernel, int block_size)
 {
     const float radius = static_cast<float>(self->options.inner_radius);
-    const PairArgs args = {self->workspace->slots, self->list, self->grid.bounds,
-                           self->grid.slot_type,   self->lj,   self->constants,
-                           radius * radius};
+    const PairArgs args = {self->workspace->slots, self->list,     self->grid.bounds,
+                           self->grid.slot_type,   self->lj,       self->exclusions,
+                           self->constants,        radius * radius};
     return cuda_launch(self->pool.ctx, kernel,
                        static_cast<size_t>(self->slot_count) / CLUSTER * WARP, block_size, args);
 }
@@ -296,5 +336,8 @@ tern_status tern_nbnxm_compute_cuda(tern_nbnxm *self, bool energy)
     const auto pick = c.degree == DEGREE_FLAT  ? pick_kernel<DEGREE_FLAT>
                       : c.degree == DEGREE_LOW ? pick_kernel<DEGREE_LOW>
                                                : pick_kernel<DEGREE_HIGH>;
-    return launch(self, pick(c.switched, energy), PAIR_BLOCK);
+    TERN_TRY(launch(self, pick(c.switched, energy), PAIR_BLOCK));
+    if (!nbnxm_corrects_exclusions(self, energy))
+        return TERN_OK;
+    return launch(self, energy ? excluded_kernel<true> : excluded_kernel<false>, PAIR_BLOCK);
 }
