@@ -43,6 +43,9 @@ tern_status tern_bonded_prepare_cpu(tern_bonded *self, tern_pool *scratch);
 tern_status tern_bonded_compute_cpu(tern_bonded *self, bool energy);
 tern_status tern_bonded_compute_cuda(tern_bonded *self, bool energy);
 
+typedef void batch_kernel(const tern_bonded *self, int32_t batch, bool energy);
+batch_kernel tern_bonded_batch_portable, tern_bonded_batch_avx2, tern_bonded_batch_avx512;
+
 /* The list of a batch, and the batch's first entry in it. */
 TERN_INLINE const bonded_list *batch_list(const bonded_args *a, int32_t batch, int32_t *first)
 {

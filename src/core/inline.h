@@ -77,12 +77,12 @@ TERN_INLINE float round_small(float x)
     return (x + magic) - magic;
 }
 
-/* Truncates into [0, last]. NaN gives 0, so an exploded system still indexes valid memory. */
+/* Truncates into [0, last < 2^24]. NaN gives 0, so an exploded system still indexes valid memory.
+ */
 TERN_INLINE int32_t clamped_index(float x, int32_t last)
 {
-    if (!(x > 0.0f))
-        return 0;
-    return x < (float)last ? (int32_t)x : last;
+    const float above = x > 0.0f ? x : 0.0f, top = (float)last;
+    return (int32_t)(above < top ? above : top);
 }
 
 TERN_INLINE int32_t count_bits(uint32_t bits)
