@@ -10,6 +10,9 @@ typedef struct __attribute__((aligned(32))) cluster_axes {
     float axis[3][CLUSTER];
 } cluster_axes;
 
+/* Excluded pairs are shared out and summed in blocks, so that threads change no energy. */
+enum { EXCLUDED_BLOCK = 512 };
+
 /* A range of clusters with its own forces. There is one per thread; they are added up in order,
  * so results repeat for a given thread count. */
 typedef struct __attribute__((aligned(64))) cpu_task {

@@ -49,8 +49,8 @@ static void run_batch(const pair_constants *c, const cpu_task *task, const pair_
               ((const float *)energies)[k], tally);
 }
 
-void SIMD_NAME(tern_excluded_forces)(const tern_nbnxm *self, const cpu_state *state,
-                                     const cpu_task *task, bool energy)
+static void run_block(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
+                      int32_t first, bool energy)
 {
     const tern_slots slots = self->workspace->slots;
     const pair_constants *c = &self->constants;
@@ -58,7 +58,7 @@ void SIMD_NAME(tern_excluded_forces)(const tern_nbnxm *self, const cpu_state *st
     double sums[TALLY_SIZE] = {0}, *tally = energy ? sums : NULL;
     pair_batch batch = {0};
     int count = 0;
-    for (int32_t k = task->first_excluded; k < task->end_excluded; k++) {
+    for (int32_t k = first; k < min_int(first + EXCLUDED_BLOCK, task->end_excluded); k++) {
         const int32_t *pair = state->excluded_slots + 2 * (size_t)k;
         const tern_vec4 a = slots.xq[pair[0]], b = slots.xq[pair[1]];
         tern_vec3 d = vec3_sub(vec3_of(a), vec3_of(b));
@@ -81,4 +81,11 @@ void SIMD_NAME(tern_excluded_forces)(const tern_nbnxm *self, const cpu_state *st
     run_batch(c, task, &batch, count, tally);
     if (tally)
         tally_add(&slots, tally, TERN_TERM_COULOMB, TERN_TERM_LJ);
+}
+
+void SIMD_NAME(tern_excluded_forces)(const tern_nbnxm *self, const cpu_state *state,
+                                     const cpu_task *task, bool energy)
+{
+    for (int32_t first = task->first_excluded; first < task->end_excluded; first += EXCLUDED_BLOCK)
+        run_block(self, state, task, first, energy);
 }

@@ -22,9 +22,11 @@ static tern_status share_exclusions(tern_nbnxm *self, cpu_state *state)
             state->excluded_atoms[2 * count++ + 1] = table.partners[e];
         }
     }
-    for (int32_t t = 0; t < tasks; t++) {
-        state->tasks[t].first_excluded = (int32_t)(count * t / tasks);
-        state->tasks[t].end_excluded = (int32_t)(count * (t + 1) / tasks);
+    const int64_t blocks = (count + EXCLUDED_BLOCK - 1) / EXCLUDED_BLOCK;
+    for (int32_t t = 0, first = 0; t < tasks; t++) {
+        state->tasks[t].first_excluded = first;
+        first = min_int((int32_t)count, (int32_t)(blocks * (t + 1) / tasks * EXCLUDED_BLOCK));
+        state->tasks[t].end_excluded = first;
     }
     return TERN_OK;
 }

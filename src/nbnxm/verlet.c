@@ -304,7 +304,7 @@ static bool choose(const model *m, tern_verlet_schedule *best)
 {
     static const int32_t searches[] = {1, 2, 5, 10, 20, 25, 50, 100, 200};
     static const int32_t prunes[] = {1, 2, 4, 5, 10, 20, 25, 50};
-    const double inner_share = 0.85;
+    const double inner_share = 0.7;
     potentials p;
     tabulate(&m->options.model, &p);
     double inner[TERN_COUNT_OF(prunes)]; /* it grows with the search interval */
