@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Makes the .tpr files of the tests with gmx grompp.
 
-    regenerate.py             every case in cases.txt, with the gmx of GROMACS 2026 in PATH
-    regenerate.py GMX NAME    the case "everything" as versions/NAME.tpr, with another gmx
+regenerate.py             every case in cases.txt, with the gmx of GROMACS 2026 in PATH
+regenerate.py GMX NAME    the case "everything" as versions/NAME.tpr, with another gmx
 """
 
 import subprocess
