@@ -24,7 +24,7 @@ typedef struct tern_barostat_options {
     {                                                                                              \
         sizeof(tern_barostat_options), 0.2, 0,                                                     \
         {                                                                                          \
-            TERN_BAROSTAT_C_RESCALE, 1.0, 4.5e-5, 5.0, 300.0                                       \
+            TERN_BAROSTAT_C_RESCALE, {1.0}, {4.5e-5}, 5.0, 300.0, TERN_COUPLING_ISOTROPIC          \
         }                                                                                          \
     }
 

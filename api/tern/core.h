@@ -30,6 +30,9 @@ TERN_BEGIN_DECLS
 /** The most temperature or centre-of-mass groups that a module accepts. */
 #define TERN_MAX_GROUPS 256
 
+/** The most energy groups that a module accepts. */
+#define TERN_MAX_ENERGY_GROUPS 64
+
 /** The result of a call. tern_context_message() has the details of a failure. */
 typedef enum tern_status {
     TERN_OK = 0,          /**< Success. */

@@ -12,11 +12,12 @@ TERN_BEGIN_DECLS
 
 /** A system, its starting state and the settings of a run. */
 typedef struct tern_run_input {
-    tern_system system;         /**< The molecules. */
-    tern_parameters parameters; /**< The settings. */
-    tern_triangular box;        /**< The cell. */
-    const tern_vec3 *x;         /**< Per atom. */
-    const tern_vec3 *v;         /**< Per atom, half a step earlier; NULL for rest. */
+    tern_system system;           /**< The molecules. */
+    tern_parameters parameters;   /**< The settings. */
+    tern_triangular box;          /**< The cell. */
+    const tern_vec3 *x;           /**< Per atom. */
+    const tern_vec3 *v;           /**< Per atom, half a step earlier; NULL for rest. */
+    tern_triangular box_velocity; /**< For Parrinello-Rahman, nm/ps. */
 } tern_run_input;
 
 /** The contents of a .tpr file. */

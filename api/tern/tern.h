@@ -14,9 +14,12 @@
 #include <tern/mdrun.h>
 #include <tern/motion.h>
 #include <tern/nbnxm.h>
+#include <tern/pair_model.h>
+#include <tern/parameters.h>
 #include <tern/pbc.h>
 #include <tern/scaling.h>
 #include <tern/settle.h>
+#include <tern/terms.h>
 #include <tern/thermostat.h>
 #include <tern/topology.h>
 #include <tern/update.h>

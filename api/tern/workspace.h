@@ -50,6 +50,27 @@ TERN_API tern_status tern_workspace_get_forces(const tern_workspace *self, tern_
 /** As tern_workspace_get_forces(), and zeroes the forces for the next step. */
 TERN_API tern_status tern_workspace_take_forces(tern_workspace *self, tern_vec3 *f);
 
+/** Makes the pair and 1-4 interactions that are queued from now on act at the distance
+ *  sqrt(r^2 + length^2), so that overlapping atoms have forces within range. 0 turns that off. */
+TERN_API tern_status tern_workspace_soften(tern_workspace *self, double length);
+
+/** The terms that are also summed by pair of groups. */
+enum tern_group_term {
+    TERN_GROUP_COULOMB,    /**< #TERN_TERM_COULOMB */
+    TERN_GROUP_LJ,         /**< #TERN_TERM_LJ */
+    TERN_GROUP_COULOMB_14, /**< #TERN_TERM_COULOMB_14 */
+    TERN_GROUP_LJ_14,      /**< #TERN_TERM_PAIR_14 */
+    TERN_GROUP_TERMS       /**< Their number. */
+};
+
+/** Copies up to #TERN_MAX_ENERGY_GROUPS groups, which must hold all atoms, from host memory. Call
+ *  it at most once, before creating the force modules. */
+TERN_API tern_status tern_workspace_set_groups(tern_workspace *self, const tern_groups *groups);
+
+/** Waits, then gives and zeroes #TERN_GROUP_TERMS energies for each pair of groups, in the order
+ *  (0, 0), (0, 1) ... (1, 1) ... */
+TERN_API tern_status tern_workspace_take_group_energies(tern_workspace *self, double *energies);
+
 /** Queues the zeroing of the energies and the virial. */
 TERN_API tern_status tern_workspace_clear_energies(tern_workspace *self);
 

@@ -239,8 +239,8 @@ static void read_coupling(tpr_reader *r, tern_parameters *p)
     choose_if(c, &pcoupltype, coupled);
     p->every.barostat = interval_if(c, "nstpcouple", coupled);
     p->piston.time_constant = tern_cursor_real(c, "tau-p");
-    p->piston.pressure = read_isotropic(c, "ref-p");
-    p->piston.compressibility = read_isotropic(c, "compressibility");
+    p->piston.pressure[TERN_XX] = read_isotropic(c, "ref-p");
+    p->piston.compressibility[TERN_XX] = read_isotropic(c, "compressibility");
     if (r->box_moves && p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN)
         tern_cursor_refuse(c, "a starting velocity of the box; leave out the -e of gmx grompp");
 

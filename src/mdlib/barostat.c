@@ -30,11 +30,11 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
                  "the barostat's interval (%g ps) and time constant (%g ps) must be positive",
                  interval, p->time_constant);
     TERN_REQUIRE(ctx,
-                 p->compressibility >= 0 && p->temperature >= 0 &&
-                     isfinite(p->compressibility + p->temperature + p->pressure),
+                 p->compressibility[TERN_XX] >= 0 && p->temperature >= 0 &&
+                     isfinite(p->compressibility[TERN_XX] + p->temperature + p->pressure[TERN_XX]),
                  "the barostat's compressibility (%g) and temperature (%g) must not be negative, "
                  "and its pressure (%g) must be finite",
-                 p->compressibility, p->temperature, p->pressure);
+                 p->compressibility[TERN_XX], p->temperature, p->pressure[TERN_XX]);
     return TERN_OK;
 }
 

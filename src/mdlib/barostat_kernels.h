@@ -26,8 +26,9 @@ TERN_INLINE bool factor_is_sound(double factor)
 TERN_INLINE double first_order_factor(const barostat_args *a)
 {
     const tern_piston *p = &a->options.piston;
-    const double mobility = p->compressibility * a->options.interval / p->time_constant;
-    const double strain = mobility * (tensor_trace(a->stress->pressure) / 3.0 - p->pressure);
+    const double mobility = p->compressibility[TERN_XX] * a->options.interval / p->time_constant;
+    const double strain =
+        mobility * (tensor_trace(a->stress->pressure) / 3.0 - p->pressure[TERN_XX]);
     if (p->kind == TERN_BAROSTAT_BERENDSEN)
         return 1.0 + strain / 3.0;
     random_stream stream = random_open(a->options.seed, RANDOM_BAROSTAT, a->step, 0);
@@ -44,13 +45,13 @@ TERN_INLINE double parrinello_rahman_factor(const barostat_args *a)
     const tern_triangular *box = &a->lattice->box, *inverse = &a->lattice->inverse;
     const double *pressure = a->stress->pressure, diagonal[3] = {box->xx, box->yy, box->zz};
     const double longest = fmax(diagonal[0], fmax(diagonal[1], diagonal[2]));
-    const double inverse_mass = 4.0 * TERN_PI * TERN_PI * p->compressibility /
+    const double inverse_mass = 4.0 * TERN_PI * TERN_PI * p->compressibility[TERN_XX] /
                                 (3.0 * p->time_constant * p->time_constant * longest);
-    const double on_x = inverse->xx * (pressure[TERN_XX] - p->pressure) +
+    const double on_x = inverse->xx * (pressure[TERN_XX] - p->pressure[TERN_XX]) +
                         inverse->yx * pressure[TERN_XY] + inverse->zx * pressure[TERN_XZ];
     const double on_y =
-        inverse->yy * (pressure[TERN_YY] - p->pressure) + inverse->zy * pressure[TERN_YZ];
-    const double on_z = inverse->zz * (pressure[TERN_ZZ] - p->pressure);
+        inverse->yy * (pressure[TERN_YY] - p->pressure[TERN_XX]) + inverse->zy * pressure[TERN_YZ];
+    const double on_z = inverse->zz * (pressure[TERN_ZZ] - p->pressure[TERN_XX]);
     const double push = triangular_determinant(box) *
                         (on_x / diagonal[0] + on_y / diagonal[1] + on_z / diagonal[2]) / 3.0;
     const double rate =

@@ -2,6 +2,7 @@ tern_add_module(mdrun
     columns.c
     engine.c
     files.c
+    forces.c
     lists.c
     log.c
     loop.c

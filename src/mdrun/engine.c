@@ -76,36 +76,6 @@ static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_sche
     return s;
 }
 
-static tern_status create_forces(tern_engine *self, bool keep_mesh)
-{
-    tern_context *ctx = self->pool.ctx;
-    const tern_system *s = &self->input->system;
-    const tern_parameters *p = &self->input->parameters;
-    TERN_TRY(tern_workspace_create(self->pbc, s->atom_count, s->charges, &self->workspace));
-    tern_nbnxm_options pairs = TERN_NBNXM_OPTIONS_INIT;
-    pairs.model = p->pair_model;
-    pairs.outer_radius = self->lists.outer_radius;
-    pairs.inner_radius = self->lists.inner_radius;
-    pairs.density = self->lists.density;
-    TERN_TRY(tern_nbnxm_create(self->workspace, &pairs, &s->pairs, &self->nbnxm));
-    if (p->pair_model.coulomb == TERN_COULOMB_EWALD) {
-        tern_pme_options pme = TERN_PME_OPTIONS_INIT;
-        pme.split = p->pair_model.split;
-        pme.epsilon_r = p->pair_model.epsilon_r;
-        pme.order = p->mesh_order;
-        for (int axis = 0; axis < 3; axis++)
-            pme.mesh[axis] = self->mesh[axis] =
-                keep_mesh ? p->mesh[axis] : tern_pme_fast_size(ctx, p->mesh[axis]);
-        TERN_TRY(tern_pme_create(self->workspace, &pme, &self->pme));
-    }
-    if (s->bonded_count > 0)
-        TERN_TRY(tern_bonded_create(self->workspace, s->bonded_count, s->bonded, &s->cmap,
-                                    &self->bonded));
-    if (s->vsite_count > 0)
-        TERN_TRY(tern_vsites_create(self->workspace, s->vsite_count, s->vsites, &self->vsites));
-    return TERN_OK;
-}
-
 static tern_status create_dynamics(tern_engine *self)
 {
     tern_context *ctx = self->pool.ctx;
@@ -172,7 +142,7 @@ static tern_status open_ledger(tern_engine *self)
     const int32_t groups = s->temperature_groups.count;
     self->ledger = (ledger_args){
         .state = self->state,
-        .forces = self->workspace->slots.sums,
+        .forces = self->forces->workspace->slots.sums,
         .lattice = pbc_lattice(self->pbc),
         .baths = tern_pool_upload(&self->pool, p->baths, (size_t)groups, sizeof *p->baths),
         .group_count = groups,
@@ -191,9 +161,9 @@ static tern_status place_sites(tern_engine *self, tern_pool *scratch)
     const float rounding = 0.005f;
     const tern_run_input *input = self->input;
     const size_t n = input->system.atom_count;
-    TERN_TRY(tern_workspace_set_positions(self->workspace, self->x));
-    TERN_TRY(tern_vsites_construct(self->vsites, self->x, NULL, 0.0));
-    if (!input->parameters.continuation || !self->pme)
+    TERN_TRY(tern_workspace_set_positions(self->forces->workspace, self->x));
+    TERN_TRY(tern_vsites_construct(self->forces->vsites, self->x, NULL, 0.0));
+    if (!input->parameters.continuation || !self->forces->pme)
         return TERN_OK;
     tern_vec3 *placed = tern_pool_host(scratch, n, sizeof *placed);
     TERN_TRY(scratch->status);
@@ -213,11 +183,11 @@ static tern_status settle_start(tern_engine *self, tern_pool *scratch)
         if (self->momentum_groups)
             TERN_TRY(tern_motion_remove_drift(self->momentum_groups, self->v));
     }
-    if (self->vsites)
+    if (self->forces->vsites)
         TERN_TRY(place_sites(self, scratch));
     TERN_TRY(tern_motion_kinetic_energy(self->heat_groups, self->v,
                                         self->state->kinetic[(self->schedule.first_step + 1) % 2]));
-    return tern_nbnxm_search(self->nbnxm, self->x);
+    return tern_nbnxm_search(self->forces->nbnxm, self->x);
 }
 
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
@@ -230,7 +200,8 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_TRY(tern_pbc_create(ctx, &r->input->box, &self->pbc));
     TERN_TRY(tern_choose_lists(ctx, r->input, r->options->search_interval, &self->lists));
     self->schedule = schedule_of(&r->input->parameters, &self->lists, r->options);
-    TERN_TRY(create_forces(self, r->options->keep_mesh));
+    TERN_TRY(tern_forces_create(self->pbc, r->input, &self->lists, r->options->keep_mesh,
+                                &self->forces));
     TERN_TRY(create_dynamics(self));
     TERN_TRY(load_state(self, scratch));
     TERN_TRY(open_ledger(self));
@@ -245,11 +216,7 @@ static void release(void *object)
     tern_motion_destroy(self->momentum_groups);
     tern_motion_destroy(self->heat_groups);
     tern_update_destroy(self->update);
-    tern_vsites_destroy(self->vsites);
-    tern_bonded_destroy(self->bonded);
-    tern_pme_destroy(self->pme);
-    tern_nbnxm_destroy(self->nbnxm);
-    tern_workspace_destroy(self->workspace);
+    tern_forces_destroy(self->forces);
     tern_pbc_destroy(self->pbc);
 }
 

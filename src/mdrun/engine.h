@@ -2,12 +2,10 @@
 #ifndef TERN_MDRUN_ENGINE_H
 #define TERN_MDRUN_ENGINE_H
 
-#include <tern/tern.h>
-
 #include "mdrun/clock_kernels.h"
+#include "mdrun/forces.h"
 #include "mdrun/frame.h"
 #include "mdrun/ledger_kernels.h"
-#include "mdrun/timer.h"
 
 /* Modules that the input has no use for are NULL. */
 typedef struct tern_engine {
@@ -15,15 +13,10 @@ typedef struct tern_engine {
     const tern_run_input *input;
     run_schedule schedule;
     tern_verlet_schedule lists;
-    int32_t mesh[3];
     run_timer timer;
 
     tern_pbc *pbc;
-    tern_workspace *workspace;
-    tern_nbnxm *nbnxm;
-    tern_pme *pme;
-    tern_bonded *bonded;
-    tern_vsites *vsites;
+    run_forces *forces;
     tern_update *update;
     tern_motion *heat_groups, *momentum_groups;
     tern_thermostat *thermostat;

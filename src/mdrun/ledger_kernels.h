@@ -69,7 +69,7 @@ TERN_INLINE void ledger_pressure(const ledger_args *a, tern_stress *stress, tern
     q[QUANTITY_BOX + 2].value = box.zz;
     q[QUANTITY_VOLUME].value = volume;
     q[QUANTITY_DENSITY].value = TERN_KG_PER_M3 * a->mass / volume;
-    q[QUANTITY_PV].value = a->piston.pressure * volume / TERN_BAR;
+    q[QUANTITY_PV].value = a->piston.pressure[TERN_XX] * volume / TERN_BAR;
     for (int axis = 0; axis < 3; axis++)
         q[QUANTITY_BOX_VELOCITY + axis].value = a->state->barostat.box_velocity[axis];
 }

@@ -49,12 +49,12 @@ static void describe_interactions(run_log *log, const tern_engine *e)
     print(log, "Lennard-Jones: %s at %g nm%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
           model->dispersion ? ", with dispersion correction" : "");
     print(log, "Coulomb:       %s, %g nm\n", coulomb[model->coulomb], model->coulomb_cutoff);
-    if (e->pme)
+    if (e->forces->pme)
         print(log,
               "Mesh:          %d x %d x %d (input: %d x %d x %d), order %d, Ewald coefficient %g "
               "/nm\n",
-              e->mesh[0], e->mesh[1], e->mesh[2], p->mesh[0], p->mesh[1], p->mesh[2], p->mesh_order,
-              model->split.coefficient);
+              e->forces->mesh[0], e->forces->mesh[1], e->forces->mesh[2], p->mesh[0], p->mesh[1],
+              p->mesh[2], p->mesh_order, model->split.coefficient);
     const tern_verlet_schedule *lists = &e->lists;
     print(log, "Pair list:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
           lists->outer_radius, lists->search_interval, lists->inner_radius, lists->prune_interval);
@@ -77,8 +77,8 @@ static void describe_coupling(run_log *log, const tern_engine *e)
         print(log, "; %g K, tau %g ps", p->baths[group].temperature, p->baths[group].time_constant);
     print(log, "\nBarostat:      %s", barostats[p->piston.kind]);
     if (e->barostat)
-        print(log, ", every %d steps; %g bar, tau %g ps", p->every.barostat, p->piston.pressure,
-              p->piston.time_constant);
+        print(log, ", every %d steps; %g bar, tau %g ps", p->every.barostat,
+              p->piston.pressure[TERN_XX], p->piston.time_constant);
     print(log, "\nSeed:          %" PRId64 "\n", (int64_t)p->seed);
 }
 

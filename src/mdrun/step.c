@@ -5,13 +5,9 @@ TERN_CPU_MAP(advance)
 TERN_CPU_MAP(snapshot)
 TERN_CPU_TEAMS(ledger)
 
-enum { BRANCH_MESH, BRANCH_BONDED };
-
-/* A GPU works while the host goes on, so there the host's time says nothing about a stage. */
 static void begin(tern_engine *e, activity stage)
 {
-    if (e->pool.ctx->backend == TERN_BACKEND_CPU)
-        timer_switch(&e->timer, stage);
+    begin_stage(e->pool.ctx, &e->timer, stage);
 }
 
 static size_t atom_count(const tern_engine *e)
@@ -26,7 +22,7 @@ static tern_status search(tern_engine *e, int32_t offset)
     snapshot.offset = offset;
     TERN_TRY(TERN_RUN(e->pool.ctx, snapshot, &snapshot, e->word_count));
     TERN_TRY(tern_pbc_wrap(e->pbc, atom_count(e), e->x));
-    return tern_nbnxm_search_async(e->nbnxm, e->x);
+    return tern_nbnxm_search_async(e->forces->nbnxm, e->x);
 }
 
 static tern_status send_state(tern_engine *e, step_plan plan, output_frame *frame)
@@ -41,42 +37,21 @@ static tern_status send_state(tern_engine *e, step_plan plan, output_frame *fram
     return TERN_OK;
 }
 
-/* The mesh, the bonded terms with the copies for output, and the pairs run side by side. */
-static tern_status add_forces(tern_engine *e, step_plan plan, output_frame *frame)
+/* The copies for output run beside the forces. */
+static tern_status add_forces(tern_engine *e, step_plan plan, tern_step step, output_frame *frame)
 {
     tern_context *ctx = e->pool.ctx;
-    const uint32_t flags = plan & PLAN_ENERGY ? TERN_COMPUTE_ENERGY : 0;
-    if (plan & PLAN_PAIRS_BEFORE_SITES) {
-        TERN_TRY(tern_nbnxm_compute(e->nbnxm, flags));
-        TERN_TRY(tern_vsites_construct(e->vsites, e->x, NULL, 0.0));
-    }
-    if (e->pme) {
-        begin(e, ACTIVITY_MESH);
-        TERN_TRY(tern_branch_open(ctx, BRANCH_MESH));
-        TERN_TRY(tern_pme_compute(e->pme, flags));
+    if (frame) {
+        TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
+        TERN_TRY(send_state(e, plan, frame));
         TERN_TRY(tern_branch_close(ctx));
+        if (plan & PLAN_PAIRS_BEFORE_SITES)
+            TERN_TRY(tern_branch_join(ctx));
     }
-    if (e->bonded || frame) {
-        begin(e, ACTIVITY_BONDED);
-        TERN_TRY(tern_branch_open(ctx, BRANCH_BONDED));
-        TERN_TRY(e->bonded ? tern_bonded_compute(e->bonded, flags) : TERN_OK);
-        TERN_TRY(frame ? send_state(e, plan, frame) : TERN_OK);
-        TERN_TRY(tern_branch_close(ctx));
-    }
-    if (plan & PLAN_PRUNE) {
-        begin(e, ACTIVITY_PRUNE);
-        TERN_TRY(tern_nbnxm_prune(e->nbnxm));
-    }
-    begin(e, ACTIVITY_PAIRS);
-    if (!(plan & PLAN_PAIRS_BEFORE_SITES))
-        TERN_TRY(tern_nbnxm_compute(e->nbnxm, flags));
-    TERN_TRY(tern_branch_join(ctx));
-    begin(e, ACTIVITY_UPDATE);
-    if (e->vsites)
-        TERN_TRY(tern_vsites_spread(e->vsites, flags));
+    TERN_TRY(tern_forces_add(e->forces, plan, step, e->x, &e->timer));
     if (!frame || !(plan & PLAN_WRITE_F))
         return TERN_OK;
-    TERN_TRY(tern_workspace_get_forces(e->workspace, e->f));
+    TERN_TRY(tern_workspace_get_forces(e->forces->workspace, e->f));
     return tern_copy(ctx, frame->f, e->f, atom_count(e) * sizeof *e->f);
 }
 
@@ -93,7 +68,7 @@ static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
         TERN_TRY(tern_barostat_apply(e->barostat, step, &s->stress, &s->barostat));
         scaling.drag = &s->barostat.drag;
     }
-    return tern_update_integrate_workspace(e->update, e->workspace, e->v, e->x, &scaling,
+    return tern_update_integrate_workspace(e->update, e->forces->workspace, e->v, e->x, &scaling,
                                            plan & PLAN_ENERGY ? &s->constraints : NULL);
 }
 
@@ -120,7 +95,7 @@ static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
         TERN_TRY(tern_scale_resident(ctx, &barostat->velocities, atom_count(e), e->v));
     TERN_TRY(tern_scale_resident(ctx, &barostat->positions, atom_count(e), e->x));
     TERN_TRY(tern_pbc_scale(e->pbc, &barostat->positions));
-    return tern_workspace_set_positions(e->workspace, e->x);
+    return tern_workspace_set_positions(e->forces->workspace, e->x);
 }
 
 /* The statistics start again with each frame of the energy file. */
@@ -142,14 +117,15 @@ static tern_status queue_step(tern_engine *e, step_plan plan, int32_t offset, ou
     const tern_step step = {&e->clock->step, offset};
     if (plan & PLAN_SEARCH)
         TERN_TRY(search(e, offset));
-    TERN_TRY(add_forces(e, plan, frame));
+    TERN_TRY(add_forces(e, plan, step, frame));
     TERN_TRY(integrate(e, plan, step));
     TERN_TRY(measure(e, plan));
     if (plan & (PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER))
         TERN_TRY(scale_box(e, plan, step));
     begin(e, ACTIVITY_UPDATE);
-    if (e->vsites)
-        TERN_TRY(tern_vsites_construct(e->vsites, e->x, e->v, e->input->parameters.time_step));
+    if (e->forces->vsites)
+        TERN_TRY(
+            tern_vsites_construct(e->forces->vsites, e->x, e->v, e->input->parameters.time_step));
     return frame ? send_energies(e, plan, frame) : TERN_OK;
 }
 
@@ -173,8 +149,8 @@ tern_status tern_engine_rewind(tern_engine *self, int64_t *step)
     TERN_TRY(tern_copy(ctx, &self->clock->step, &self->clock->saved_step, sizeof *step));
     TERN_TRY(tern_copy(ctx, self->pbc->cell, self->snapshot.saved_cell, sizeof(tern_cell)));
     TERN_TRY(tern_copy(ctx, self->state, self->snapshot.saved, bytes));
-    TERN_TRY(tern_workspace_clear_energies(self->workspace));
+    TERN_TRY(tern_workspace_clear_energies(self->forces->workspace));
     TERN_TRY(tern_pbc_wrap(self->pbc, atom_count(self), self->x));
-    TERN_TRY(tern_nbnxm_search(self->nbnxm, self->x));
+    TERN_TRY(tern_nbnxm_search(self->forces->nbnxm, self->x));
     return tern_copy(ctx, self->state, self->snapshot.saved, bytes);
 }

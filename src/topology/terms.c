@@ -23,6 +23,7 @@ const tern_term_info *tern_term_describe(tern_term term)
         [TERN_TERM_DISPERSION] = {"Disper. corr.", 0, 0},
         [TERN_TERM_COULOMB] = {"Coulomb (SR)", 0, 0},
         [TERN_TERM_MESH] = {"Coul. recip.", 0, 0},
+        [TERN_TERM_LJ_MESH] = {"LJ recip.", 0, 0},
     };
     return (unsigned)term < TERN_TERM_COUNT ? &terms[term] : NULL;
 }

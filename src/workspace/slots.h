@@ -33,6 +33,10 @@ typedef struct tern_slots {
     const tern_lattice *lattice;
     tern_force_sums *sums;
     tern_faults *faults;
+    float softening;       /* added to the squared distance of a pair */
+    int32_t group_count;   /* 0 without energy groups */
+    const uint8_t *groups; /* per atom */
+    tern_sum *group_sums;  /* TERN_GROUP_TERMS per pair of groups */
 } tern_slots;
 
 struct tern_workspace {
@@ -126,6 +130,18 @@ TERN_INLINE void slots_add_shared_force(const tern_slots *s, int32_t slot, tern_
 {
     if (slots_check_force(s, f))
         slots_add_checked_force(s, slot, f, true);
+}
+
+TERN_INLINE int32_t group_sum_count(int32_t group_count)
+{
+    return group_count * (group_count + 1) / 2 * TERN_GROUP_TERMS;
+}
+
+TERN_INLINE tern_sum *slots_group_sum(const tern_slots *s, int32_t a, int32_t b, int term)
+{
+    const int32_t low = min_int(a, b), high = max_int(a, b);
+    return s->group_sums +
+           ((low * (2 * s->group_count - low - 1) / 2 + high) * TERN_GROUP_TERMS + term);
 }
 
 /* A force kernel adds up a tally: the virial, then two energy terms. */

@@ -1,5 +1,7 @@
 #include "workspace/workspace_kernels.h"
 
+#include <string.h>
+
 TERN_CPU_MAP(load_positions)
 TERN_CPU_MAP(store_forces)
 
@@ -91,8 +93,58 @@ tern_status tern_workspace_take_forces(tern_workspace *self, tern_vec3 *f)
     return store_forces(self, f, true);
 }
 
+tern_status tern_workspace_soften(tern_workspace *self, double length)
+{
+    TERN_REQUIRE(self->pool.ctx, length >= 0 && length <= 1,
+                 "a softening of %g nm is not in 0 to 1", length);
+    self->slots.softening = (float)(length * length);
+    return TERN_OK;
+}
+
+tern_status tern_workspace_set_groups(tern_workspace *self, const tern_groups *groups)
+{
+    tern_pool *pool = &self->pool;
+    tern_slots *slots = &self->slots;
+    TERN_REQUIRE(pool->ctx, slots->group_count == 0, "the workspace already has energy groups");
+    TERN_REQUIRE(pool->ctx, groups && groups->count > 0 && groups->count <= TERN_MAX_ENERGY_GROUPS,
+                 "there must be 1 to %d energy groups", TERN_MAX_ENERGY_GROUPS);
+    const size_t n = (size_t)self->atom_count;
+    for (size_t i = 0; groups->of_atom && i < n; i++)
+        TERN_REQUIRE(pool->ctx, groups->of_atom[i] < groups->count,
+                     "atom %zu is in no energy group", i);
+    slots->groups = groups->of_atom ? tern_pool_upload(pool, groups->of_atom, n, 1)
+                                    : tern_pool_buffer(pool, n, 1);
+    slots->group_sums =
+        tern_pool_buffer(pool, (size_t)group_sum_count(groups->count), sizeof(tern_sum));
+    TERN_TRY(pool->status);
+    slots->group_count = groups->count;
+    return TERN_OK;
+}
+
+static size_t group_sum_bytes(const tern_workspace *self)
+{
+    return (size_t)group_sum_count(self->slots.group_count) * sizeof(tern_sum);
+}
+
+/* Converts in place: a sum is as wide as a double. */
+tern_status tern_workspace_take_group_energies(tern_workspace *self, double *energies)
+{
+    tern_context *ctx = self->pool.ctx;
+    TERN_REQUIRE(ctx, energies && self->slots.group_count > 0,
+                 "there are no energy groups, or no place for their energies");
+    TERN_TRY(tern_download(ctx, energies, self->slots.group_sums, group_sum_bytes(self)));
+    for (int32_t k = 0; k < group_sum_count(self->slots.group_count); k++) {
+        tern_sum sum;
+        memcpy(&sum, &energies[k], sizeof sum);
+        energies[k] = fixed_to_double(sum);
+    }
+    TERN_TRY(tern_zero(ctx, self->slots.group_sums, group_sum_bytes(self)));
+    return tern_context_wait(ctx);
+}
+
 tern_status tern_workspace_clear_energies(tern_workspace *self)
 {
+    TERN_TRY(tern_zero(self->pool.ctx, self->slots.group_sums, group_sum_bytes(self)));
     return tern_zero(self->pool.ctx, self->slots.sums, sizeof *self->slots.sums);
 }
 
@@ -102,7 +154,7 @@ tern_status tern_workspace_take_energies(tern_workspace *self, tern_energies *en
     TERN_REQUIRE(ctx, energies, "the place for the energies is NULL");
     tern_force_sums sums;
     TERN_TRY(tern_download(ctx, &sums, self->slots.sums, sizeof sums));
-    TERN_TRY(tern_workspace_clear_energies(self));
+    TERN_TRY(tern_zero(ctx, self->slots.sums, sizeof sums));
     TERN_TRY(tern_context_wait(ctx));
     for (int term = 0; term < TERN_TERM_CAPACITY; term++)
         energies->terms[term] = fixed_to_double(sums.terms[term]);

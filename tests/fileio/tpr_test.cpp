@@ -127,8 +127,8 @@ TEST_P(TprVersion, ReadsTheCoupling)
     EXPECT_EQ(p.baths[0].time_constant, 0.5);
     EXPECT_EQ(p.baths[1].time_constant, 0.25);
     EXPECT_EQ(p.piston.kind, TERN_BAROSTAT_C_RESCALE);
-    EXPECT_EQ(p.piston.pressure, 1.5);
-    EXPECT_FLOAT_EQ(p.piston.compressibility, 4.5e-5);
+    EXPECT_EQ(p.piston.pressure[TERN_XX], 1.5);
+    EXPECT_FLOAT_EQ(p.piston.compressibility[TERN_XX], 4.5e-5);
     EXPECT_EQ(p.piston.time_constant, 3);
     EXPECT_EQ(p.piston.temperature, 310);
 }

@@ -59,7 +59,8 @@ class Barostat : public ModuleTest
 
 TEST_P(Barostat, BerendsenFollowsItsFormula)
 {
-    Vessel vessel(ctx, BOXES[2], {TERN_BAROSTAT_BERENDSEN, 100, 4e-5, 2, 300}, 0.5);
+    Vessel vessel(ctx, BOXES[2],
+                  {TERN_BAROSTAT_BERENDSEN, {100}, {4e-5}, 2, 300, TERN_COUPLING_ISOTROPIC}, 0.5);
     vessel.stress.write({{{}, {}, {100, 400, 700, 50, 60, 70}}});
     ok(tern_barostat_apply(vessel.barostat, {}, vessel.stress, vessel.state));
     const tern_barostat_state s = vessel.last();
@@ -73,8 +74,10 @@ TEST_P(Barostat, CRescaleSamplesTheVolumesOfAnIdealGas)
     // The volume has a gamma distribution of shape N + 1. The samples suffice to tell that from N.
     const double atoms = 49, thermal = BOLTZMANN * 300 * BAR, pressure = 20, rate = 0.08;
     const double unit = thermal / pressure;
-    Vessel vessel(ctx, {4.7f, 0, 0, 4.7f, 0, 4.7f},
-                  {TERN_BAROSTAT_C_RESCALE, pressure, 1 / pressure, 1, 300}, rate);
+    Vessel vessel(
+        ctx, {4.7f, 0, 0, 4.7f, 0, 4.7f},
+        {TERN_BAROSTAT_C_RESCALE, {pressure}, {1 / pressure}, 1, 300, TERN_COUPLING_ISOTROPIC},
+        rate);
     std::vector<double> samples;
     for (int step = 0; step < 30000; step++) {
         vessel.apply(step, atoms * thermal / vessel.volume);
@@ -90,7 +93,7 @@ TEST_P(Barostat, CRescaleSamplesTheVolumesOfAnIdealGas)
 TEST_P(Barostat, FirstOrderBathsAccountForTheirWork)
 {
     for (tern_barostat_kind kind : {TERN_BAROSTAT_BERENDSEN, TERN_BAROSTAT_C_RESCALE}) {
-        Vessel vessel(ctx, BOXES[0], {kind, 1, 4.5e-5, 5, 300}, 0.02);
+        Vessel vessel(ctx, BOXES[0], {kind, {1}, {4.5e-5}, 5, 300, TERN_COUPLING_ISOTROPIC}, 0.02);
         // A potential that goes as the length cubed has a virial of 3/2 of itself.
         double kinetic = 3000, potential = -500, change = 0;
         for (int step = 0; step < 10; step++) {
@@ -111,7 +114,13 @@ TEST_P(Barostat, ParrinelloRahmanOscillatesWithItsTimeConstantAndKeepsItsEnergy)
 {
     const double compressibility = 4.5e-5, period = 2, interval = 0.002, rest = 27.1;
     Vessel vessel(ctx, {3, 0, 0, 3, 0, 3},
-                  {TERN_BAROSTAT_PARRINELLO_RAHMAN, 50, compressibility, period, 0}, interval);
+                  {TERN_BAROSTAT_PARRINELLO_RAHMAN,
+                   {50},
+                   {compressibility},
+                   period,
+                   0,
+                   TERN_COUPLING_ISOTROPIC},
+                  interval);
     const auto strain = [&] { return vessel.volume / rest - 1; };
     const auto enthalpy = [&] { return 0.5 * rest * strain() * strain() / compressibility / BAR; };
     const double start = strain(), energy = enthalpy();
@@ -131,7 +140,9 @@ TEST_P(Barostat, ParrinelloRahmanOscillatesWithItsTimeConstantAndKeepsItsEnergy)
 TEST_P(Barostat, ParrinelloRahmanKeepsATriclinicShape)
 {
     const tern_triangular &box = BOXES[2];
-    Vessel vessel(ctx, box, {TERN_BAROSTAT_PARRINELLO_RAHMAN, 1, 4.5e-5, 2, 0}, 0.02);
+    Vessel vessel(ctx, box,
+                  {TERN_BAROSTAT_PARRINELLO_RAHMAN, {1}, {4.5e-5}, 2, 0, TERN_COUPLING_ISOTROPIC},
+                  0.02);
     vessel.apply(0, 1);
     EXPECT_TRUE(is_uniform(vessel.last().positions, 1));
     vessel.apply(1, 500);
@@ -147,7 +158,8 @@ TEST_P(Barostat, RefusesALargeChangeAndKeepsItsState)
     for (tern_barostat_kind kind :
          {TERN_BAROSTAT_BERENDSEN, TERN_BAROSTAT_C_RESCALE, TERN_BAROSTAT_PARRINELLO_RAHMAN}) {
         for (double pressure : {1e7, -1e7, double(NAN)}) {
-            Vessel vessel(ctx, BOXES[0], {kind, 1, 4.5e-5, 1, 300}, 0.1);
+            Vessel vessel(ctx, BOXES[0], {kind, {1}, {4.5e-5}, 1, 300, TERN_COUPLING_ISOTROPIC},
+                          0.1);
             vessel.apply(0, pressure, 1, pressure);
             EXPECT_TRUE(faulted("over 10%"));
             EXPECT_TRUE(is_uniform(vessel.last().positions, 1));
@@ -165,12 +177,18 @@ TEST_P(Barostat, RejectsBadArguments)
         const tern_barostat_options options = {sizeof options, 0.1, 0, piston};
         return tern_barostat_create(pbc, &options, barostat.out());
     };
-    EXPECT_TRUE(rejected(create({TERN_BAROSTAT_NONE, 1, 1e-5, 1, 300}), "kind 0"));
+    EXPECT_TRUE(rejected(create({TERN_BAROSTAT_NONE, {1}, {1e-5}, 1, 300, TERN_COUPLING_ISOTROPIC}),
+                         "kind 0"));
     EXPECT_TRUE(
-        rejected(create({TERN_BAROSTAT_C_RESCALE, 1, 1e-5, 0, 300}), "time constant (0 ps)"));
-    EXPECT_TRUE(rejected(create({TERN_BAROSTAT_C_RESCALE, 1, -1, 1, 300}), "compressibility (-1)"));
-    EXPECT_TRUE(rejected(create({TERN_BAROSTAT_C_RESCALE, NAN, 1e-5, 1, 300}), "finite"));
-    ok(create({TERN_BAROSTAT_C_RESCALE, 1, 1e-5, 1, 300}));
+        rejected(create({TERN_BAROSTAT_C_RESCALE, {1}, {1e-5}, 0, 300, TERN_COUPLING_ISOTROPIC}),
+                 "time constant (0 ps)"));
+    EXPECT_TRUE(
+        rejected(create({TERN_BAROSTAT_C_RESCALE, {1}, {-1}, 1, 300, TERN_COUPLING_ISOTROPIC}),
+                 "compressibility (-1)"));
+    EXPECT_TRUE(
+        rejected(create({TERN_BAROSTAT_C_RESCALE, {NAN}, {1e-5}, 1, 300, TERN_COUPLING_ISOTROPIC}),
+                 "finite"));
+    ok(create({TERN_BAROSTAT_C_RESCALE, {1}, {1e-5}, 1, 300, TERN_COUPLING_ISOTROPIC}));
     EXPECT_TRUE(rejected(tern_barostat_apply(barostat, {}, nullptr, nullptr), "NULL"));
 }
 

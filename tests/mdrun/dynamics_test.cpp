@@ -26,7 +26,7 @@ protected:
         const tern_bath bath = {settings.baths[0].degrees_of_freedom, 360.0, 0.2};
         settings.baths = &bath;
         settings.thermostat = thermostat;
-        settings.piston = {barostat, 3000.0, 4.5e-5, 1.0, 360.0};
+        settings.piston = {barostat, {3000.0}, {4.5e-5}, 1.0, 360.0, TERN_COUPLING_ISOTROPIC};
         settings.time_step = 0.001;
         settings.step_count = 200;
         every.thermostat = every.barostat = every.sample = every.energies = 5;

@@ -1,0 +1,124 @@
+#include "mdrun/forces.h"
+
+TERN_CPU_MAP(field_strength)
+TERN_CPU_MAP(field_force)
+
+typedef struct request {
+    const tern_pbc *pbc;
+    const tern_run_input *input;
+    const tern_verlet_schedule *lists;
+    bool keep_mesh;
+} request;
+
+static void prepare_field(run_forces *self, const tern_parameters *p)
+{
+    self->field = (field_args){.axes = {p->field[0], p->field[1], p->field[2]},
+                               .time_origin = p->time_origin,
+                               .time_step = p->time_step,
+                               .per_charge = tern_pool_buffer(&self->pool, 1, sizeof(tern_vec3))};
+    for (int axis = 0; axis < 3; axis++)
+        self->has_field |= p->field[axis].amplitude != 0.0;
+}
+
+static tern_status build(void *object, tern_pool *scratch, const void *arguments)
+{
+    run_forces *self = object;
+    const request *r = arguments;
+    const tern_context *ctx = scratch->ctx;
+    const tern_system *s = &r->input->system;
+    const tern_parameters *p = &r->input->parameters;
+    TERN_TRY(tern_workspace_create(r->pbc, s->atom_count, s->charges, &self->workspace));
+    if (s->energy_groups.count > 1)
+        TERN_TRY(tern_workspace_set_groups(self->workspace, &s->energy_groups));
+    tern_nbnxm_options pairs = TERN_NBNXM_OPTIONS_INIT;
+    pairs.model = p->pair_model;
+    pairs.outer_radius = r->lists->outer_radius;
+    pairs.inner_radius = r->lists->inner_radius;
+    pairs.density = r->lists->density;
+    TERN_TRY(tern_nbnxm_create(self->workspace, &pairs, &s->pairs, &self->nbnxm));
+    if (p->pair_model.coulomb == TERN_COULOMB_EWALD) {
+        tern_pme_options pme = TERN_PME_OPTIONS_INIT;
+        pme.split = p->pair_model.split;
+        pme.epsilon_r = p->pair_model.epsilon_r;
+        pme.order = p->mesh_order;
+        for (int axis = 0; axis < 3; axis++)
+            pme.mesh[axis] = self->mesh[axis] =
+                r->keep_mesh ? p->mesh[axis] : tern_pme_fast_size(ctx, p->mesh[axis]);
+        TERN_TRY(tern_pme_create(self->workspace, &pme, &self->pme));
+    }
+    if (s->bonded_count > 0)
+        TERN_TRY(tern_bonded_create(self->workspace, s->bonded_count, s->bonded, &s->cmap,
+                                    &self->bonded));
+    if (s->vsite_count > 0)
+        TERN_TRY(tern_vsites_create(self->workspace, s->vsite_count, s->vsites, &self->vsites));
+    prepare_field(self, p);
+    return TERN_OK;
+}
+
+static void release(void *object)
+{
+    run_forces *self = object;
+    tern_vsites_destroy(self->vsites);
+    tern_bonded_destroy(self->bonded);
+    tern_pme_destroy(self->pme);
+    tern_nbnxm_destroy(self->nbnxm);
+    tern_workspace_destroy(self->workspace);
+}
+
+static const tern_class forces_class = {sizeof(run_forces), build, release};
+
+tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
+                               const tern_verlet_schedule *lists, bool keep_mesh, run_forces **out)
+{
+    const request r = {pbc, input, lists, keep_mesh};
+    return tern_object_create(pbc->pool.ctx, &forces_class, &r, out);
+}
+
+void tern_forces_destroy(run_forces *self)
+{
+    tern_object_destroy(&forces_class, self);
+}
+
+static tern_status add_field(const run_forces *self, tern_step step)
+{
+    field_args field = self->field;
+    field.slots = self->workspace->slots;
+    field.step = step;
+    TERN_TRY(TERN_RUN(self->pool.ctx, field_strength, &field, 1));
+    return TERN_RUN(self->pool.ctx, field_force, &field, field.slots.count);
+}
+
+/* The mesh, the bonded terms and the pairs run side by side. */
+tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
+                            run_timer *timer)
+{
+    tern_context *ctx = self->pool.ctx;
+    const uint32_t flags = plan & PLAN_ENERGY ? TERN_COMPUTE_ENERGY : 0;
+    if (plan & PLAN_PAIRS_BEFORE_SITES) {
+        TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
+        TERN_TRY(tern_vsites_construct(self->vsites, x, NULL, 0.0));
+    }
+    if (self->pme) {
+        begin_stage(ctx, timer, ACTIVITY_MESH);
+        TERN_TRY(tern_branch_open(ctx, BRANCH_MESH));
+        TERN_TRY(tern_pme_compute(self->pme, flags));
+        TERN_TRY(tern_branch_close(ctx));
+    }
+    if (self->bonded || self->has_field) {
+        begin_stage(ctx, timer, ACTIVITY_BONDED);
+        TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
+        TERN_TRY(self->bonded ? tern_bonded_compute(self->bonded, flags) : TERN_OK);
+        TERN_TRY(self->has_field ? add_field(self, step) : TERN_OK);
+        TERN_TRY(tern_branch_close(ctx));
+    }
+    if (plan & PLAN_PRUNE) {
+        begin_stage(ctx, timer, ACTIVITY_PRUNE);
+        TERN_TRY(tern_nbnxm_prune(self->nbnxm));
+    }
+    begin_stage(ctx, timer, ACTIVITY_PAIRS);
+    if (!(plan & PLAN_PAIRS_BEFORE_SITES))
+        TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
+    TERN_TRY(tern_branch_join(ctx));
+    begin_stage(ctx, timer, ACTIVITY_UPDATE);
+    return self->vsites ? tern_vsites_spread(self->vsites, flags) : TERN_OK;
+}

@@ -1,0 +1,43 @@
+/* The force modules of one run. */
+#ifndef TERN_MDRUN_FORCES_H
+#define TERN_MDRUN_FORCES_H
+
+#include <tern/tern.h>
+
+#include "mdrun/field_kernels.h"
+#include "mdrun/plan.h"
+#include "mdrun/timer.h"
+
+/* Modules that the input has no use for are NULL. */
+typedef struct run_forces {
+    tern_pool pool;
+    tern_workspace *workspace;
+    tern_nbnxm *nbnxm;
+    tern_pme *pme;
+    tern_bonded *bonded;
+    tern_vsites *vsites;
+    int32_t mesh[3];
+    bool has_field;
+    field_args field;
+} run_forces;
+
+tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
+                               const tern_verlet_schedule *lists, bool keep_mesh, run_forces **out);
+void tern_forces_destroy(run_forces *self);
+
+/* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,
+ * PLAN_ENERGY and PLAN_PAIRS_BEFORE_SITES, and joins the branches. */
+tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
+                            run_timer *timer);
+
+/* The branch for short work that may run beside the forces. */
+enum { BRANCH_MESH, BRANCH_SHORT };
+
+/* A GPU works while the host goes on, so there the host's time says nothing about a stage. */
+static inline void begin_stage(const tern_context *ctx, run_timer *timer, activity stage)
+{
+    if (ctx->backend == TERN_BACKEND_CPU)
+        timer_switch(timer, stage);
+}
+
+#endif
