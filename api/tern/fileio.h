@@ -46,6 +46,37 @@ TERN_API tern_status tern_output_check(tern_context *ctx, const char *path);
  *  A device or a pipe is only opened. The result borrows `ctx`. */
 TERN_API tern_status tern_output_open(tern_context *ctx, const char *path, tern_output **out);
 
+/** As tern_output_open(), but a file that exists is overwritten.
+ *  @return TERN_ERR_IO, with the file unchanged, if another run has locked it. */
+TERN_API tern_status tern_output_overwrite(tern_context *ctx, const char *path, tern_output **out);
+
+/** How far a file had been written, as a checkpoint records it. */
+typedef struct tern_file_mark {
+    const char *path;     /**< As the file was opened. */
+    int64_t size;         /**< Bytes. */
+    int32_t checked_size; /**< The checksum covers these last bytes, up to 1 MiB; -1: none. */
+    uint8_t checksum[16]; /**< MD5. */
+} tern_file_mark;
+
+/** Flushes the file to the disk and describes it. The path lives as long as `self`.
+ *  A device or a pipe gets a size of 0 and no checksum. */
+TERN_API tern_status tern_output_mark(tern_output *self, tern_file_mark *mark);
+
+/** Checks that the file at `mark->path` begins with what was marked, that it can be written and
+ *  that no other run has locked it. Changes nothing.
+ *  @return TERN_ERR_IO, or TERN_ERR_FORMAT if it is shorter or differs. */
+TERN_API tern_status tern_output_verify(tern_context *ctx, const tern_file_mark *mark);
+
+/** Checks as tern_output_verify() does, cuts the file back to the mark and opens it there, locked
+ *  as by tern_output_lock(). The result borrows `ctx`. */
+TERN_API tern_status tern_output_append(tern_context *ctx, const tern_file_mark *mark,
+                                        tern_output **out);
+
+/** Keeps other runs, of GROMACS too, from appending to the file until it is closed. Does nothing
+ *  for a device or a pipe, or on a file system without locks.
+ *  @return TERN_ERR_IO if another run has the lock. */
+TERN_API tern_status tern_output_lock(tern_output *self);
+
 /** Returns the path that the earlier file was renamed to, or NULL if there was none. */
 TERN_API const char *tern_output_backup(const tern_output *self);
 
@@ -78,6 +109,16 @@ TERN_API tern_status tern_write_trr(tern_output *file, const tern_frame *frame);
 TERN_API tern_status tern_write_gro(tern_output *file, const tern_system *system,
                                     const tern_frame *frame);
 
+/** Appends the positions as a .pdb model of the whole system.
+ *  @return TERN_ERR_UNSTABLE if a number is not finite or does not fit its column. */
+TERN_API tern_status tern_write_pdb(tern_output *file, const tern_system *system,
+                                    const tern_frame *frame);
+
+/** Appends the positions, and the velocities if present, as a .g96 frame of the whole system.
+ *  @return TERN_ERR_UNSTABLE if a number is not finite or does not fit its column. */
+TERN_API tern_status tern_write_g96(tern_output *file, const tern_system *system,
+                                    const tern_frame *frame);
+
 /** What a column of an energy file is called. */
 typedef struct tern_energy_label {
     const char *name; /**< Such as "Potential". */
@@ -105,6 +146,12 @@ typedef struct tern_energy_frame {
 /** Begins an .edr file. */
 TERN_API tern_status tern_write_edr_header(tern_output *file, size_t column_count,
                                            const tern_energy_label *labels);
+
+/** Checks that frames with these columns can be appended to an .edr file: it has the same names
+ *  in the same order, and is in single precision. Changes nothing.
+ *  @return TERN_ERR_IO; TERN_ERR_FORMAT, with the first difference. */
+TERN_API tern_status tern_edr_verify(tern_context *ctx, const char *path, size_t column_count,
+                                     const tern_energy_label *labels);
 
 /** Appends an .edr frame. */
 TERN_API tern_status tern_write_edr_frame(tern_output *file, const tern_energy_frame *frame);

@@ -5,6 +5,7 @@
 
 #include <tern/barostat.h>
 #include <tern/bonded.h>
+#include <tern/checkpoint.h>
 #include <tern/core.h>
 #include <tern/ewald.h>
 #include <tern/fileio.h>
@@ -22,6 +23,7 @@
 #include <tern/terms.h>
 #include <tern/thermostat.h>
 #include <tern/topology.h>
+#include <tern/trajectory.h>
 #include <tern/update.h>
 #include <tern/vsites.h>
 #include <tern/workspace.h>
