@@ -137,18 +137,14 @@ static tern_status load_body(tpr_reader *r, int file, header *h)
     return load(c, file, offset, (size_t)h->body_size, body);
 }
 
-static void read_box(tpr_reader *r)
+static tern_triangular read_triangular(tern_cursor *c, const char *what)
 {
-    tern_cursor *c = &r->cursor;
-    const tern_vec3 a = tern_cursor_vec3(c, "the box");
-    const tern_vec3 b = tern_cursor_vec3(c, "the box");
-    const tern_vec3 d = tern_cursor_vec3(c, "the box");
+    const tern_vec3 a = tern_cursor_vec3(c, what);
+    const tern_vec3 b = tern_cursor_vec3(c, what);
+    const tern_vec3 d = tern_cursor_vec3(c, what);
     if (a.y != 0.0f || a.z != 0.0f || b.z != 0.0f)
-        tern_cursor_refuse(c, "a box that is not lower-triangular");
-    r->input->box = (tern_triangular){a.x, b.x, d.x, b.y, d.y, d.z};
-    tern_cursor_skip(c, 0, 9); /* the shape, which isotropic scaling keeps anyway */
-    for (int k = 0; k < 9; k++)
-        r->box_moves |= tern_cursor_real(c, "the velocity of the box") != 0.0;
+        tern_cursor_refuse(c, "a matrix for %s that is not lower-triangular", what);
+    return (tern_triangular){a.x, b.x, d.x, b.y, d.y, d.z};
 }
 
 static const tern_vec3 *read_vectors(tpr_reader *r, const char *what)
@@ -165,7 +161,9 @@ static const tern_vec3 *read_vectors(tpr_reader *r, const char *what)
 static tern_status read_body(tpr_reader *r, const header *h)
 {
     tern_cursor *c = &r->cursor;
-    read_box(r);
+    r->input->box = read_triangular(c, "the box");
+    tern_cursor_skip(c, 0, 9); /* the ratios of its elements */
+    r->input->box_velocity = read_triangular(c, "the velocity of the box");
     tern_cursor_skip(c, 0, h->bath_count); /* a relic that GROMACS discards too */
     TERN_TRY(tern_tpr_read_topology(r));
     r->input->x = read_vectors(r, "a position");

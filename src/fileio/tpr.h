@@ -125,9 +125,8 @@ typedef struct tpr_reader {
 
     /* Whether these are refused, or how, depends on what comes later in the file. */
     bool has_exclusion_group;
-    bool box_moves;
-    bool shake;
 
+    tern_groups freeze_groups;
     tpr_anchoring anchoring;
     size_t centre_count; /* fractional centres of mass for ANCHOR_CENTRED */
     const uint8_t *centres;
@@ -153,8 +152,8 @@ static inline const char *tpr_symbol(tpr_reader *r)
 /* The first pass. Each reads from the cursor and returns its status. */
 tern_status tern_tpr_read_topology(tpr_reader *r);
 tern_status tern_tpr_read_settings(tpr_reader *r);
-/* Steps over a key-value tree. If it holds `options`, those that switch a module on are refused. */
-tern_status tern_tpr_read_tree(tern_cursor *c, bool options);
+/* Reads a key-value tree of module settings into `options`, or steps over it if that is NULL. */
+tern_status tern_tpr_read_tree(tern_cursor *c, tern_parameters *options);
 
 /* The second pass, in this order. */
 tern_status tern_tpr_expand_atoms(tpr_reader *r);

@@ -234,8 +234,6 @@ tern_status tern_tpr_expand_interactions(tpr_reader *r)
     lists totals = {0}, filled = {0};
     for (size_t i = 0; i <= r->block_count; i++)
         TERN_TRY(count_block(&r->cursor, &r->blocks[i], &totals));
-    if (r->shake && totals.constraint_count > 0)
-        return tern_cursor_refuse(&r->cursor, "constraint-algorithm = SHAKE");
     TERN_TRY(allocate_lists(r, &totals, &filled));
     for (size_t i = 0; i <= r->block_count; i++)
         TERN_TRY(add_block(r, &r->blocks[i], &filled));

@@ -18,12 +18,14 @@ typedef struct option {
 /* clang-format off */
 static const option pbc = {"pbc", {{"xyz", 0}, {"no", REFUSE}, {"xy", REFUSE}, {"screw", REFUSE}}};
 static const option integrator = {"integrator", {
-    {"md", 0}, {"steep", REFUSE}, {"cg", REFUSE}, {"bd", REFUSE}, {"sd2", REFUSE}, {"nm", REFUSE},
-    {"l-bfgs", REFUSE}, {"tpi", REFUSE}, {"tpic", REFUSE}, {"sd", REFUSE}, {"md-vv", REFUSE},
-    {"md-vv-avek", REFUSE}, {"mimic", REFUSE}}};
+    {"md", TERN_INTEGRATOR_LEAPFROG}, {"steep", TERN_INTEGRATOR_STEEPEST_DESCENT},
+    {"cg", TERN_INTEGRATOR_CONJUGATE_GRADIENT}, {"bd", REFUSE}, {"sd2", REFUSE}, {"nm", REFUSE},
+    {"l-bfgs", REFUSE}, {"tpi", REFUSE}, {"tpic", REFUSE}, {"sd", TERN_INTEGRATOR_LANGEVIN},
+    {"md-vv", TERN_INTEGRATOR_VELOCITY_VERLET}, {"md-vv-avek", REFUSE}, {"mimic", REFUSE}}};
 static const option cutoff_scheme = {"cutoff-scheme", {{"Verlet", 0}, {"group", REFUSE}}};
+enum { REMOVE_NOTHING, REMOVE_DRIFT, REMOVE_ROTATION };
 static const option comm_mode = {"comm-mode", {
-    {"linear", true}, {"angular", REFUSE}, {"none", false},
+    {"linear", REMOVE_DRIFT}, {"angular", REMOVE_ROTATION}, {"none", REMOVE_NOTHING},
     {"linear-acceleration-correction", REFUSE}}};
 
 /* Not a tern_coulomb_kind: a reaction field whose dielectric constant is infinite. */
@@ -41,11 +43,13 @@ static const option coulomb_modifier = {"coulomb-modifier", {
     {"none", TERN_MODIFIER_NONE}, {"potential-switch", REFUSE},
     {"exact-cutoff", TERN_MODIFIER_NONE}, {"force-switch", REFUSE}}};
 static const option vdwtype = {"vdwtype", {
-    {"cut-off", 0}, {"switch", REFUSE}, {"shift", REFUSE}, {"user", REFUSE},
-    {"Encad-shift", REFUSE}, {"PME", REFUSE}}};
+    {"cut-off", false}, {"switch", REFUSE}, {"shift", REFUSE}, {"user", REFUSE},
+    {"Encad-shift", REFUSE}, {"PME", true}}};
+static const option lj_pme_comb_rule = {"lj-pme-comb-rule", {
+    {"geometric", TERN_LJ_MESH_GEOMETRIC}, {"Lorentz-Berthelot", TERN_LJ_MESH_LORENTZ_BERTHELOT}}};
 static const option vdw_modifier = {"vdw-modifier", {
     {"potential-shift-Verlet", TERN_MODIFIER_SHIFT}, {"potential-shift", TERN_MODIFIER_SHIFT},
-    {"none", TERN_MODIFIER_NONE}, {"potential-switch", REFUSE},
+    {"none", TERN_MODIFIER_NONE}, {"potential-switch", TERN_MODIFIER_POTENTIAL_SWITCH},
     {"exact-cutoff", TERN_MODIFIER_NONE}, {"force-switch", TERN_MODIFIER_FORCE_SWITCH}}};
 static const option dispcorr = {"DispCorr", {
     {"no", 0},
@@ -53,19 +57,19 @@ static const option dispcorr = {"DispCorr", {
     {"Ener", TERN_DISPERSION_ENERGY},
     {"AllEnerPres", TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE | TERN_DISPERSION_REPULSION},
     {"AllEner", TERN_DISPERSION_ENERGY | TERN_DISPERSION_REPULSION}}};
-static const option ewald_geometry = {"ewald-geometry", {{"3d", 0}, {"3dc", REFUSE}}};
+static const option ewald_geometry = {"ewald-geometry", {{"3d", false}, {"3dc", true}}};
 
 static const option tcoupl = {"tcoupl", {
     {"no", TERN_THERMOSTAT_NONE}, {"Berendsen", TERN_THERMOSTAT_BERENDSEN},
-    {"Nose-Hoover", REFUSE}, {"yes", TERN_THERMOSTAT_BERENDSEN}, {"Andersen", REFUSE},
-    {"Andersen-massive", REFUSE}, {"V-rescale", TERN_THERMOSTAT_V_RESCALE}}};
+    {"Nose-Hoover", TERN_THERMOSTAT_NOSE_HOOVER}, {"yes", TERN_THERMOSTAT_BERENDSEN},
+    {"Andersen", REFUSE}, {"Andersen-massive", REFUSE}, {"V-rescale", TERN_THERMOSTAT_V_RESCALE}}};
 static const option pcoupl = {"pcoupl", {
     {"no", TERN_BAROSTAT_NONE}, {"Berendsen", TERN_BAROSTAT_BERENDSEN},
     {"Parrinello-Rahman", TERN_BAROSTAT_PARRINELLO_RAHMAN}, {"isotropic", TERN_BAROSTAT_BERENDSEN},
     {"MTTK", REFUSE}, {"C-rescale", TERN_BAROSTAT_C_RESCALE}}};
 static const option pcoupltype = {"pcoupltype", {
-    {"isotropic", 0}, {"semiisotropic", REFUSE}, {"anisotropic", REFUSE},
-    {"surface-tension", REFUSE}}};
+    {"isotropic", TERN_COUPLING_ISOTROPIC}, {"semiisotropic", TERN_COUPLING_SEMI_ISOTROPIC},
+    {"anisotropic", TERN_COUPLING_ANISOTROPIC}, {"surface-tension", TERN_COUPLING_SURFACE_TENSION}}};
 static const option refcoord_scaling = {"refcoord-scaling", {
     {"no", ANCHOR_FIXED}, {"all", ANCHOR_SCALED}, {"com", ANCHOR_CENTRED}}};
 
@@ -73,8 +77,9 @@ static const option free_energy = {"free-energy", {
     {"no", 0}, {"yes", REFUSE}, {"static", REFUSE}, {"slow-growth", REFUSE}, {"expanded", REFUSE}}};
 static const option constraint_algorithm = {"constraint-algorithm", {
     {"LINCS", false}, {"SHAKE", true}}};
+enum { ANNEAL_NEVER, ANNEAL_ONCE, ANNEAL_REPEATEDLY };
 static const option annealing = {"annealing", {
-    {"no", 0}, {"single", REFUSE}, {"periodic", REFUSE}}};
+    {"no", ANNEAL_NEVER}, {"single", ANNEAL_ONCE}, {"periodic", ANNEAL_REPEATEDLY}}};
 static const option swapcoords = {"swapcoords", {
     {"no", 0}, {"X", REFUSE}, {"Y", REFUSE}, {"Z", REFUSE}}};
 /* clang-format on */
@@ -125,15 +130,21 @@ static int32_t interval(tern_cursor *c, const char *name)
     return interval_if(c, name, true);
 }
 
+static bool is_dynamic(const tern_parameters *p)
+{
+    return p->integrator != TERN_INTEGRATOR_STEEPEST_DESCENT &&
+           p->integrator != TERN_INTEGRATOR_CONJUGATE_GRADIENT;
+}
+
 static void read_run(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
     choose(c, &pbc);
     r->input->system.unbounded_molecules = tern_cursor_bool(c);
-    choose(c, &integrator);
+    p->integrator = (tern_integrator)choose(c, &integrator);
     p->step_count = tern_cursor_long(c);
     p->first_step = tern_cursor_long(c);
-    tern_cursor_skip(c, 1, 0); /* simulation-part */
+    p->part = tern_cursor_int(c);
     if (r->version >= TPX_MULTIPLE_STEPS)
         refuse_switch(c, "mts");
     if (r->version >= TPX_MASS_REPARTITION)
@@ -148,15 +159,18 @@ static void read_run(tpr_reader *r, tern_parameters *p)
 static void read_schedule(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
-    p->every.sample = interval(c, "nstcalcenergy");
+    p->every.sample = interval_if(c, "nstcalcenergy", is_dynamic(p));
     choose(c, &cutoff_scheme);
     tern_cursor_skip(c, 1, 0);
     p->every.search = interval(c, "nstlist");
     tern_cursor_skip(c, 1, 1); /* a relic, rtpi */
-    p->every.momentum = interval(c, "nstcomm");
-    if (!choose_if(c, &comm_mode, p->every.momentum > 0))
+    p->every.momentum = interval_if(c, "nstcomm", is_dynamic(p));
+    const int removal = choose_if(c, &comm_mode, p->every.momentum > 0);
+    if (removal == REMOVE_NOTHING)
         p->every.momentum = 0;
-    tern_cursor_skip(c, 2, 0); /* for minimisers */
+    p->removes_rotation = p->every.momentum > 0 && removal == REMOVE_ROTATION;
+    p->minimiser.restart_interval = tern_cursor_int(c);
+    tern_cursor_skip(c, 1, 0); /* nbfgscorr */
     p->every.log = interval(c, "nstlog");
     p->every.positions = interval(c, "nstxout");
     p->every.velocities = interval(c, "nstvout");
@@ -180,7 +194,8 @@ static void read_pair_model(tern_cursor *c, tern_pair_model *m)
     m->coulomb_modifier = (tern_modifier)choose(c, &coulomb_modifier);
     tern_cursor_skip(c, 0, 1); /* rcoulomb-switch */
     m->coulomb_cutoff = tern_cursor_real(c, "rcoulomb");
-    choose(c, &vdwtype);
+    m->lj_mesh =
+        choose(c, &vdwtype) ? TERN_LJ_MESH_GEOMETRIC : TERN_LJ_MESH_NONE; /* see read_mesh() */
     m->lj_modifier = (tern_modifier)choose(c, &vdw_modifier);
     m->lj_switch = tern_cursor_real(c, "rvdw-switch");
     m->lj_cutoff = tern_cursor_real(c, "rvdw");
@@ -205,13 +220,15 @@ static void read_mesh(tern_cursor *c, tern_parameters *p)
         p->mesh[k] = tern_cursor_int(c);
     p->mesh_order = tern_cursor_int(c);
     const double tolerance = tern_cursor_real(c, "ewald-rtol");
-    tern_cursor_skip(c, 0, 1); /* ewald-rtol-lj */
-    choose_if(c, &ewald_geometry, used);
+    m->lj_mesh_tolerance = tern_cursor_real(c, "ewald-rtol-lj");
+    p->slab = choose(c, &ewald_geometry) && used;
     if (used)
         refuse_nonzero(c, 1, "epsilon-surface");
     else
         tern_cursor_skip(c, 0, 1);
-    tern_cursor_skip(c, 1, 0); /* lj-pme-comb-rule */
+    const int rule = choose(c, &lj_pme_comb_rule);
+    if (m->lj_mesh != TERN_LJ_MESH_NONE)
+        m->lj_mesh = (tern_lj_mesh_kind)rule;
     if (used && !(tolerance > 0.0 && tolerance < 1.0 && m->coulomb_cutoff > 0.0))
         tern_cursor_refuse(c, "PME with ewald-rtol = %g and rcoulomb = %g", tolerance,
                            m->coulomb_cutoff);
@@ -219,12 +236,12 @@ static void read_mesh(tern_cursor *c, tern_parameters *p)
         m->split = tern_split_gaussian(m->coulomb_cutoff, tolerance);
 }
 
-/* Returns the first element of a matrix, which isotropic coupling repeats along the diagonal. */
-static double read_isotropic(tern_cursor *c, const char *name)
+static void read_tensor(tern_cursor *c, const char *name, double tensor[TERN_COMPONENTS])
 {
-    const double value = tern_cursor_real(c, name);
-    tern_cursor_skip(c, 0, 8);
-    return value;
+    static const int components[9] = {TERN_XX, TERN_XY, TERN_XZ, TERN_XY, TERN_YY,
+                                      TERN_YZ, TERN_XZ, TERN_YZ, TERN_ZZ};
+    for (int k = 0; k < 9; k++)
+        tensor[components[k]] = tern_cursor_real(c, name);
 }
 
 static void read_coupling(tpr_reader *r, tern_parameters *p)
@@ -236,19 +253,19 @@ static void read_coupling(tpr_reader *r, tern_parameters *p)
     p->every.thermostat = interval_if(c, "nsttcouple", p->thermostat != TERN_THERMOSTAT_NONE);
     p->piston.kind = (tern_barostat_kind)choose(c, &pcoupl);
     const bool coupled = p->piston.kind != TERN_BAROSTAT_NONE;
-    choose_if(c, &pcoupltype, coupled);
+    p->piston.coupling = (tern_coupling)choose(c, &pcoupltype);
     p->every.barostat = interval_if(c, "nstpcouple", coupled);
     p->piston.time_constant = tern_cursor_real(c, "tau-p");
-    p->piston.pressure[TERN_XX] = read_isotropic(c, "ref-p");
-    p->piston.compressibility[TERN_XX] = read_isotropic(c, "compressibility");
-    if (r->box_moves && p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN)
-        tern_cursor_refuse(c, "a starting velocity of the box; leave out the -e of gmx grompp");
+    read_tensor(c, "ref-p", p->piston.pressure);
+    read_tensor(c, "compressibility", p->piston.compressibility);
+    if (p->piston.kind != TERN_BAROSTAT_PARRINELLO_RAHMAN)
+        r->input->box_velocity = (tern_triangular){0};
 
     r->anchoring = (tpr_anchoring)choose(c, &refcoord_scaling);
     r->centre_count =
         r->version >= TPX_RESTRAINT_CENTRES ? tern_cursor_count(c, 24, "restraint centres") : 1;
     r->centres = tern_cursor_take(c, r->centre_count, 6 * c->real_size); /* states A, then B */
-    tern_cursor_skip(c, 0, 1);                                           /* shake-tol */
+    p->constraint_tolerance = tern_cursor_real(c, "shake-tol");
 }
 
 static void read_free_energy(tpr_reader *r)
@@ -275,10 +292,15 @@ static void read_algorithms(tpr_reader *r, tern_parameters *p)
     tern_cursor *c = &r->cursor;
     tern_cursor_skip(c, 2, 0); /* distance restraints */
     tern_cursor_bool(c);
-    tern_cursor_skip(c, 2, 6); /* those again, orientation restraints and minimisers */
+    tern_cursor_skip(c, 2, 4); /* those again, and orientation restraints */
+    p->minimiser.first_move = tern_cursor_real(c, "emstep");
+    p->minimiser.force_tolerance = tern_cursor_real(c, "emtol");
     tern_cursor_bool(c);       /* shake-sor */
     tern_cursor_skip(c, 1, 1); /* shells */
-    r->shake = choose(c, &constraint_algorithm);
+    if (!choose(c, &constraint_algorithm))
+        p->constraint_tolerance = 0.0;
+    else if (!(p->constraint_tolerance > 0.0))
+        tern_cursor_refuse(c, "shake-tol = %g", p->constraint_tolerance);
     p->lincs_order = tern_cursor_int(c);
     tern_cursor_skip(c, 0, 1); /* lincs-warnangle */
     p->lincs_iterations = tern_cursor_int(c);
@@ -310,40 +332,82 @@ static void read_baths(tpr_reader *r, size_t count, tern_parameters *p)
     for (size_t i = 0; i < count; i++)
         baths[i].time_constant = tern_cursor_real(c, "tau-t");
     p->baths = baths;
-    if (r->version < TPX_ENSEMBLE_TEMPERATURE && p->thermostat != TERN_THERMOSTAT_NONE)
+    if (r->version < TPX_ENSEMBLE_TEMPERATURE &&
+        (p->thermostat != TERN_THERMOSTAT_NONE || p->integrator == TERN_INTEGRATOR_LANGEVIN))
         p->piston.temperature = baths[0].temperature;
+}
+
+static void read_frozen(tpr_reader *r, size_t count)
+{
+    tern_cursor *c = &r->cursor;
+    tern_system *s = &r->input->system;
+    if (count != (size_t)r->freeze_groups.count)
+        tern_cursor_damaged(c, "%zu freezedim for %d freezegrps", count, r->freeze_groups.count);
+    uint8_t axes[TERN_MAX_GROUPS] = {0};
+    for (size_t i = 0; i < 3 * count && c->status == TERN_OK; i++)
+        axes[i / 3] |= (uint8_t)((tern_cursor_int(c) != 0) << i % 3);
+    const uint8_t *groups = r->freeze_groups.of_atom;
+    bool any = false;
+    for (size_t i = 0; i < s->atom_count && !any; i++)
+        any = axes[groups ? groups[i] : 0] != 0;
+    uint8_t *frozen = any ? tpr_allocate(r, r->pool, s->atom_count, 1) : NULL;
+    for (size_t i = 0; frozen && i < s->atom_count; i++)
+        frozen[i] = axes[groups ? groups[i] : 0];
+    s->frozen = frozen;
+}
+
+static const double *read_reals(tpr_reader *r, size_t count, const char *name)
+{
+    double *values = tpr_allocate(r, r->pool, count, sizeof *values);
+    for (size_t i = 0; values && i < count; i++)
+        values[i] = tern_cursor_real(&r->cursor, name);
+    return values;
+}
+
+static void read_annealing(tpr_reader *r, size_t count, tern_parameters *p)
+{
+    tern_cursor *c = &r->cursor;
+    tern_annealing *all = tpr_allocate(r, r->pool, count, sizeof *all);
+    if (!all)
+        return;
+    int kinds[TERN_MAX_GROUPS];
+    for (size_t i = 0; i < count; i++)
+        kinds[i] = choose(c, &annealing);
+    for (size_t i = 0; i < count; i++)
+        all[i].point_count = (int32_t)tern_cursor_count(c, 8, "annealing points");
+    for (size_t i = 0; i < count; i++) {
+        all[i].periodic = kinds[i] == ANNEAL_REPEATEDLY;
+        all[i].times = read_reals(r, (size_t)all[i].point_count, "annealing-time");
+        all[i].temperatures = read_reals(r, (size_t)all[i].point_count, "annealing-temp");
+        if (kinds[i] == ANNEAL_NEVER)
+            all[i].point_count = 0;
+        else if (all[i].point_count == 0)
+            tern_cursor_refuse(c, "annealing with annealing-npoints = 0");
+        else if (is_dynamic(p))
+            p->annealing = all;
+    }
 }
 
 static void read_group_options(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
     const size_t baths = tern_cursor_count(c, 12, "tc-grps");
-    tern_cursor_skip(c, 1, 0); /* nh-chain-length */
+    p->chain_length = tern_cursor_int(c);
     const bool accelerates =
         r->version < TPX_ACCELERATION_GONE || r->version >= TPX_ACCELERATION_BACK;
     const size_t accelerated = accelerates ? tern_cursor_count(c, 12, "acc-grps") : 0;
     const size_t frozen = tern_cursor_count(c, 12, "freezegrps");
     const size_t energy_groups = tern_cursor_count(c, 4, "energygrps");
     read_baths(r, baths, p);
-    for (size_t i = 0; i < 3 * frozen; i++)
-        if (tern_cursor_int(c) != 0)
-            tern_cursor_refuse(c, "freezegrps");
+    read_frozen(r, frozen);
     refuse_nonzero(c, 3 * accelerated, "accelerate");
     bool excluded = false;
     for (size_t i = 0; i < energy_groups * energy_groups && c->status == TERN_OK; i++)
         excluded |= tern_cursor_int(c) != 0;
-    for (size_t i = 0; i < baths; i++)
-        choose(c, &annealing);
-    uint64_t points = 0;
-    for (size_t i = 0; i < baths; i++)
-        points += tern_cursor_count(c, 8, "annealing points");
-    tern_cursor_skip(c, 0, 2 * points);
-    /* Walls come first because each adds an energy group. */
+    read_annealing(r, baths, p);
     const int32_t walls = tern_cursor_index(c, 3, "nwall");
     if (walls > 0)
         tern_cursor_refuse(c, "nwall = %d", walls);
-    if (energy_groups > 1)
-        tern_cursor_refuse(c, "energygrps that divide the system");
     if (excluded)
         tern_cursor_refuse(c, "energygrp-excl or energygrp-table");
     tern_cursor_skip(c, 3, 4); /* the form of the walls */
@@ -364,6 +428,6 @@ tern_status tern_tpr_read_settings(tpr_reader *r)
     choose(c, &swapcoords);
     refuse_switch(c, "QMMM");
     tern_cursor_skip(c, 2, 1); /* the rest of QM/MM */
-    TERN_TRY(tern_tpr_read_tree(c, true));
-    return tern_tpr_read_tree(c, false);
+    TERN_TRY(tern_tpr_read_tree(c, p));
+    return tern_tpr_read_tree(c, NULL);
 }

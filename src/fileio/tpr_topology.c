@@ -6,7 +6,14 @@
 enum { MAX_ATOM_TYPES = 4096, MAX_MAP_SIZE = 1024 };
 
 /* The ways in which atoms are grouped. */
-enum { GROUPS_TEMPERATURE = 0, GROUPS_MOMENTUM = 6, GROUPS_COMPRESSED = 7, GROUPING_COUNT = 10 };
+enum {
+    GROUPS_TEMPERATURE = 0,
+    GROUPS_ENERGY = 1,
+    GROUPS_FROZEN = 3,
+    GROUPS_MOMENTUM = 6,
+    GROUPS_COMPRESSED = 7,
+    GROUPING_COUNT = 10
+};
 
 static tern_status read_symbols(tpr_reader *r)
 {
@@ -240,6 +247,15 @@ static tern_status keep_groups(tpr_reader *r, const grouping *g, size_t name_cou
     return TERN_OK;
 }
 
+/* grompp gives the atoms that these groupings leave out a group of their own. */
+static tern_status require_cover(tpr_reader *r, const tern_groups *g, const char *name)
+{
+    for (size_t i = 0; g->of_atom && i < r->input->system.atom_count; i++)
+        if (g->of_atom[i] >= g->count)
+            return tern_cursor_damaged(&r->cursor, "an atom in none of the %s", name);
+    return TERN_OK;
+}
+
 static tern_status read_groups(tpr_reader *r)
 {
     tern_cursor *c = &r->cursor;
@@ -259,12 +275,13 @@ static tern_status read_groups(tpr_reader *r)
     TERN_TRY(c->status);
     tern_system *s = &r->input->system;
     TERN_TRY(keep_groups(r, &all[GROUPS_TEMPERATURE], count, names, &s->temperature_groups));
+    TERN_TRY(keep_groups(r, &all[GROUPS_ENERGY], count, names, &s->energy_groups));
+    TERN_TRY(keep_groups(r, &all[GROUPS_FROZEN], count, names, &r->freeze_groups));
     TERN_TRY(keep_groups(r, &all[GROUPS_MOMENTUM], count, names, &s->momentum_groups));
     TERN_TRY(keep_groups(r, &all[GROUPS_COMPRESSED], count, names, &s->compressed_groups));
-    for (size_t i = 0; i < all[GROUPS_TEMPERATURE].member_count; i++)
-        if (s->temperature_groups.of_atom[i] >= s->temperature_groups.count)
-            return tern_cursor_damaged(c, "an atom in none of the tc-grps");
-    return TERN_OK;
+    TERN_TRY(require_cover(r, &s->temperature_groups, "tc-grps"));
+    TERN_TRY(require_cover(r, &s->energy_groups, "energygrps"));
+    return require_cover(r, &r->freeze_groups, "freezegrps");
 }
 
 tern_status tern_tpr_read_topology(tpr_reader *r)

@@ -8,7 +8,7 @@ typedef struct place {
     tern_text key;
     const struct place *parent;
     int depth;
-    bool options;
+    tern_parameters *options;
 } place;
 
 static bool is_within(const place *at, const char *key)
@@ -33,13 +33,29 @@ static void check_text(tern_cursor *c, const place *at, tern_text value)
         tern_cursor_refuse(c, "fmm-backend = %.*s", text_shown(value), value.bytes);
 }
 
+/* Returns where a number of an electric field belongs, or NULL for any other. */
+static double *field_value(const place *at)
+{
+    static const char *const axes[3] = {"x", "y", "z"};
+    for (int k = 0; k < 3 && at->options && is_within(at, "electric-field"); k++) {
+        tern_field *field = &at->options->field[k];
+        if (text_is(at->parent->key, axes[k]))
+            return text_is(at->key, "E0")      ? &field->amplitude
+                   : text_is(at->key, "omega") ? &field->frequency
+                   : text_is(at->key, "t0")    ? &field->centre
+                   : text_is(at->key, "sigma") ? &field->width
+                                               : NULL;
+    }
+    return NULL;
+}
+
 static void read_number(tern_cursor *c, const place *at, size_t size)
 {
-    if (!at->options || !text_is(at->key, "E0") || !is_within(at, "electric-field"))
+    double *value = field_value(at);
+    if (value)
+        *value = tern_cursor_floating(c, size, "electric-field");
+    else
         tern_cursor_take(c, 1, size);
-    else if (tern_cursor_floating(c, size, "electric-field") != 0.0)
-        tern_cursor_refuse(c, "electric-field-%.*s", text_shown(at->parent->key),
-                           at->parent->key.bytes);
 }
 
 static void read_members(tern_cursor *c, const place *at, bool keyed);
@@ -87,7 +103,7 @@ static void read_members(tern_cursor *c, const place *at, bool keyed)
     }
 }
 
-tern_status tern_tpr_read_tree(tern_cursor *c, bool options)
+tern_status tern_tpr_read_tree(tern_cursor *c, tern_parameters *options)
 {
     const place root = {{"", 0}, NULL, 0, options};
     read_members(c, &root, true);

@@ -326,7 +326,7 @@ TEST_F(Tpr, RefusesWhatItCannotExpressByName)
         EXPECT_EQ(static_cast<tern_tpr *>(tpr), nullptr);
         count++;
     }
-    EXPECT_GT(count, 30);
+    EXPECT_GT(count, 10);
 }
 
 } // namespace
