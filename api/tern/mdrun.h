@@ -34,16 +34,17 @@ typedef struct tern_mdrun_options {
     /** Called on the caller's thread with a line for the user, such as a backup's name. May be
      *  NULL. */
     void (*notice)(void *data, const char *line);
-    void *data;            /**< For the two callbacks. */
-    int32_t keep_mesh;     /**< Non-zero forbids a finer PME mesh that is quicker to transform. */
-    int32_t reset_halfway; /**< Non-zero restarts the timers after half the steps or hours. */
+    void *data;             /**< For the two callbacks. */
+    const char *checkpoint; /**< The path of the .cpt file to write. */
+    int32_t keep_mesh;      /**< Non-zero forbids a finer PME mesh that is quicker to transform. */
+    int32_t reset_halfway;  /**< Non-zero restarts the timers after half the steps or hours. */
 } tern_mdrun_options;
 
 /** The defaults: no files and no limits. */
 #define TERN_MDRUN_OPTIONS_INIT                                                                    \
     {                                                                                              \
         sizeof(tern_mdrun_options), NULL, NULL, NULL, NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL,  \
-            0, 0                                                                                   \
+            NULL, 0, 0                                                                             \
     }
 
 /** Runs a simulation to its end. No file is touched until the input has been accepted, and files

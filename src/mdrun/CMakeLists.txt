@@ -10,5 +10,6 @@ tern_add_module(mdrun
     mdrun_cuda.cu
     plan.c
     replay.c
+    resume.c
     step.c
     writer.c)

@@ -58,12 +58,14 @@ static tern_status check_input(tern_context *ctx, const tern_run_input *input)
 static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_schedule *lists,
                                 const tern_mdrun_options *options)
 {
-    run_schedule s = {p->first_step,
-                      p->step_count < 0 ? INT64_MAX : p->first_step + p->step_count,
-                      p->every,
-                      lists->prune_interval,
-                      p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN,
-                      false};
+    run_schedule s = {.first_step = p->first_step,
+                      .last_step = p->step_count < 0 ? INT64_MAX : p->first_step + p->step_count,
+                      .every = p->every,
+                      .prune = lists->prune_interval,
+                      .inertial_barostat = p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN,
+                      .checkpoints = options->checkpoint != NULL,
+                      .checkpoint_step = -1,
+                      .list_origin = p->first_step};
     s.every.search = lists->search_interval;
     if (p->thermostat == TERN_THERMOSTAT_NONE)
         s.every.thermostat = 0;
@@ -126,6 +128,8 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch)
     self->f = tern_pool_buffer(pool, self->schedule.every.forces > 0 ? n : 0, sizeof *self->f);
     state_word *saved = tern_pool_buffer(pool, self->word_count, sizeof *saved);
     tern_cell *saved_cell = tern_pool_buffer(pool, 1, sizeof *saved_cell);
+    for (int k = 0; k < LIST_STAGES; k++)
+        self->list_memory[k] = tern_pool_buffer(pool, 1, configuration_size(n));
     TERN_TRY(pool->status);
     self->x = (tern_vec3 *)(self->state + 1);
     self->v = self->x + n;

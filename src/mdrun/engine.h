@@ -30,6 +30,7 @@ typedef struct tern_engine {
     run_clock *clock;
     snapshot_args snapshot;
     ledger_args ledger;
+    configuration *list_memory[LIST_STAGES];
 } tern_engine;
 
 /* Checks the input, which it borrows, and brings the state to the first step. */
@@ -45,6 +46,15 @@ tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, in
  * it needs a frame. */
 tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t count,
                               output_frame *frame);
+
+/* Queues the ledger for the energies that the workspace holds; `plan` may have PLAN_SAMPLE. */
+tern_status tern_engine_account(tern_engine *self, step_plan plan);
+
+/* Queue the copies that `plan` asks for: of box, positions and velocities; of the workspace's
+ * forces; and of the ledger and the fault, which come last. */
+tern_status tern_engine_send_state(tern_engine *self, step_plan plan, output_frame *frame);
+tern_status tern_engine_send_forces(tern_engine *self, step_plan plan, output_frame *frame);
+tern_status tern_engine_send_energies(tern_engine *self, step_plan plan, output_frame *frame);
 
 /* Returns to the snapshot, whose step it gives, and makes room for that step's pair list. */
 tern_status tern_engine_rewind(tern_engine *self, int64_t *step);

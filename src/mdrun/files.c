@@ -207,12 +207,9 @@ static tern_status write_structure(run_files *self, const tern_frame *frame, ter
 
 tern_status tern_files_write(run_files *self, output_frame *frame)
 {
-    const tern_parameters *p = &self->input->parameters;
     const step_plan plan = frame->plan;
-    const tern_frame whole = {frame->step, p->time_origin + p->time_step * (double)frame->step,
-                              frame->box,  self->input->system.atom_count,
-                              frame->x,    frame->v,
-                              NULL};
+    const tern_frame whole = {frame->step, frame->time, frame->box, self->input->system.atom_count,
+                              frame->x,    frame->v,    NULL};
     if (plan & PLAN_WRITE_TRAJECTORY) {
         tern_frame part = whole;
         part.x = plan & PLAN_WRITE_X ? frame->x : NULL;

@@ -4,13 +4,36 @@
 
 #include "mdrun/plan.h"
 #include "mdrun/state.h"
+#include "pbc/cell.h"
+
+typedef struct configuration {
+    tern_cell cell;
+    tern_vec3 x[];
+} configuration;
+
+static inline size_t configuration_size(size_t atom_count)
+{
+    return sizeof(configuration) + atom_count * sizeof(tern_vec3);
+}
+
+/* The pair lists follow from the configurations at the last search and the last pruning. */
+enum { AT_SEARCH, AT_PRUNING, LIST_STAGES };
+
+/* All that a run has before a step. */
+typedef struct saved_run {
+    tern_cell cell;
+    run_state *state; /* followed by x and v */
+    configuration *list_memory[LIST_STAGES];
+} saved_run;
 
 typedef struct output_frame {
     int64_t step;
+    double time;
     step_plan plan;
     uint32_t fault; /* as it stood after the step; a frame with one is not written */
     tern_triangular box;
     tern_vec3 *x, *v, *f;
+    saved_run *saved; /* shared by all frames */
     energy_ledger ledger;
 } output_frame;
 

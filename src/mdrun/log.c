@@ -43,7 +43,8 @@ tern_status tern_log_line(run_log *log, const char *line)
 static void describe_interactions(run_log *log, const tern_engine *e)
 {
     static const char *const coulomb[] = {"plain cut-off", "reaction field", "PME"};
-    static const char *const modifiers[] = {"cut", "shifted", "force-switched"};
+    static const char *const modifiers[] = {"cut", "shifted", "force-switched",
+                                            "potential-switched"};
     const tern_parameters *p = &e->input->parameters;
     const tern_pair_model *model = &p->pair_model;
     print(log, "Lennard-Jones: %s at %g nm%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
@@ -67,7 +68,7 @@ static void describe_interactions(run_log *log, const tern_engine *e)
 
 static void describe_coupling(run_log *log, const tern_engine *e)
 {
-    static const char *const thermostats[] = {"none", "Berendsen", "v-rescale"};
+    static const char *const thermostats[] = {"none", "Berendsen", "v-rescale", "Nose-Hoover"};
     static const char *const barostats[] = {"none", "Berendsen", "C-rescale", "Parrinello-Rahman"};
     const tern_parameters *p = &e->input->parameters;
     print(log, "Thermostat:    %s", thermostats[p->thermostat]);

@@ -25,6 +25,8 @@ static tern_status queue_output_step(md_loop *loop, step_plan plan)
     timer_switch(&e->timer, ACTIVITY_WAIT_OUTPUT);
     TERN_TRY(tern_writer_acquire(loop->writer, &frame));
     frame->step = loop->step++;
+    frame->time =
+        e->input->parameters.time_origin + e->input->parameters.time_step * (double)frame->step;
     frame->plan = plan;
     timer_switch(&e->timer, ACTIVITY_LAUNCH);
     TERN_TRY(tern_engine_queue(e, &plan, 1, frame));

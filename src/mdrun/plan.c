@@ -7,7 +7,8 @@ static bool due(int64_t step, int32_t interval)
 
 static bool needs_energy(const run_schedule *s, int64_t step)
 {
-    return step == s->first_step || step == s->last_step || due(step, s->every.sample) ||
+    return (step == s->first_step && !s->resumed) || step == s->last_step ||
+           step == s->checkpoint_step || due(step, s->every.sample) ||
            due(step, s->every.energies) || due(step, s->every.log) || due(step, s->every.barostat);
 }
 
@@ -21,11 +22,15 @@ static step_plan when(bool condition, step_plan flag)
 step_plan tern_plan_step(const run_schedule *s, int64_t step)
 {
     const tern_intervals *every = &s->every;
-    const bool first = step == s->first_step, last = step == s->last_step;
-    const int64_t since_first = step - s->first_step, since_search = step % every->search;
+    const bool first = step == s->first_step && !s->resumed, last = step == s->last_step;
+    const int64_t since_first = step - s->list_origin, since_search = step % every->search;
     const int64_t list_age = since_first < since_search ? since_first : since_search;
     const bool energy = needs_energy(s, step);
+    const bool makes_last_list =
+        s->checkpoints && !last && step / every->search == s->last_step / every->search;
     return when(list_age == 0, PLAN_SEARCH) |
+           when(makes_last_list && due(list_age, s->prune), PLAN_REMEMBER_LIST) |
+           when(step == s->checkpoint_step || (last && s->checkpoints), PLAN_WRITE_CHECKPOINT) |
            when(list_age > 0 && due(list_age, s->prune), PLAN_PRUNE) |
            when(due(step - 1, every->thermostat), PLAN_THERMOSTAT) |
            when(s->inertial_barostat && !first && due(step - 1, every->barostat),

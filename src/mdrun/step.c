@@ -1,5 +1,5 @@
 /* One step of the algorithm, the same on every back end. */
-#include "mdrun/engine.h"
+#include "mdrun/resume.h"
 
 TERN_CPU_MAP(advance)
 TERN_CPU_MAP(snapshot)
@@ -25,7 +25,7 @@ static tern_status search(tern_engine *e, int32_t offset)
     return tern_nbnxm_search_async(e->forces->nbnxm, e->x);
 }
 
-static tern_status send_state(tern_engine *e, step_plan plan, output_frame *frame)
+tern_status tern_engine_send_state(tern_engine *e, step_plan plan, output_frame *frame)
 {
     tern_context *ctx = e->pool.ctx;
     const size_t bytes = atom_count(e) * sizeof(tern_vec3);
@@ -37,22 +37,27 @@ static tern_status send_state(tern_engine *e, step_plan plan, output_frame *fram
     return TERN_OK;
 }
 
+tern_status tern_engine_send_forces(tern_engine *e, step_plan plan, output_frame *frame)
+{
+    if (!(plan & PLAN_WRITE_F))
+        return TERN_OK;
+    TERN_TRY(tern_workspace_get_forces(e->forces->workspace, e->f));
+    return tern_copy(e->pool.ctx, frame->f, e->f, atom_count(e) * sizeof *e->f);
+}
+
 /* The copies for output run beside the forces. */
 static tern_status add_forces(tern_engine *e, step_plan plan, tern_step step, output_frame *frame)
 {
     tern_context *ctx = e->pool.ctx;
     if (frame) {
         TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
-        TERN_TRY(send_state(e, plan, frame));
+        TERN_TRY(tern_engine_send_state(e, plan, frame));
         TERN_TRY(tern_branch_close(ctx));
         if (plan & PLAN_PAIRS_BEFORE_SITES)
             TERN_TRY(tern_branch_join(ctx));
     }
     TERN_TRY(tern_forces_add(e->forces, plan, step, e->x, &e->timer));
-    if (!frame || !(plan & PLAN_WRITE_F))
-        return TERN_OK;
-    TERN_TRY(tern_workspace_get_forces(e->forces->workspace, e->f));
-    return tern_copy(ctx, frame->f, e->f, atom_count(e) * sizeof *e->f);
+    return frame ? tern_engine_send_forces(e, plan, frame) : TERN_OK;
 }
 
 static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
@@ -72,6 +77,13 @@ static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
                                            plan & PLAN_ENERGY ? &s->constraints : NULL);
 }
 
+tern_status tern_engine_account(tern_engine *e, step_plan plan)
+{
+    ledger_args ledger = e->ledger;
+    ledger.sample = plan & PLAN_SAMPLE;
+    return TERN_RUN(e->pool.ctx, ledger, &ledger, 1);
+}
+
 static tern_status measure(tern_engine *e, step_plan plan)
 {
     begin(e, ACTIVITY_COUPLING);
@@ -80,9 +92,7 @@ static tern_status measure(tern_engine *e, step_plan plan)
                                             e->state->kinetic[(plan & PLAN_ODD) != 0]));
     if (plan & PLAN_MOMENTUM)
         TERN_TRY(tern_motion_remove_drift(e->momentum_groups, e->v));
-    ledger_args ledger = e->ledger;
-    ledger.sample = plan & PLAN_SAMPLE;
-    return plan & PLAN_ENERGY ? TERN_RUN(e->pool.ctx, ledger, &ledger, 1) : TERN_OK;
+    return plan & PLAN_ENERGY ? tern_engine_account(e, plan) : TERN_OK;
 }
 
 static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
@@ -99,7 +109,7 @@ static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
 }
 
 /* The statistics start again with each frame of the energy file. */
-static tern_status send_energies(tern_engine *e, step_plan plan, output_frame *frame)
+tern_status tern_engine_send_energies(tern_engine *e, step_plan plan, output_frame *frame)
 {
     tern_context *ctx = e->pool.ctx;
     const size_t quantities = QUANTITY_GROUPS + 2 * (size_t)e->ledger.group_count;
@@ -115,8 +125,12 @@ static tern_status send_energies(tern_engine *e, step_plan plan, output_frame *f
 static tern_status queue_step(tern_engine *e, step_plan plan, int32_t offset, output_frame *frame)
 {
     const tern_step step = {&e->clock->step, offset};
+    if (frame && plan & PLAN_WRITE_CHECKPOINT)
+        TERN_TRY(tern_save_run(e, frame->saved));
     if (plan & PLAN_SEARCH)
         TERN_TRY(search(e, offset));
+    if (plan & PLAN_REMEMBER_LIST)
+        TERN_TRY(tern_remember_list(e, plan));
     TERN_TRY(add_forces(e, plan, step, frame));
     TERN_TRY(integrate(e, plan, step));
     TERN_TRY(measure(e, plan));
@@ -126,7 +140,7 @@ static tern_status queue_step(tern_engine *e, step_plan plan, int32_t offset, ou
     if (e->forces->vsites)
         TERN_TRY(
             tern_vsites_construct(e->forces->vsites, e->x, e->v, e->input->parameters.time_step));
-    return frame ? send_energies(e, plan, frame) : TERN_OK;
+    return frame ? tern_engine_send_energies(e, plan, frame) : TERN_OK;
 }
 
 tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t count,
