@@ -44,6 +44,17 @@ TERN_INLINE void fixed_add_atomic(tern_sum *sum, tern_sum term)
 #endif
 }
 
+/* The same, and returns the new sum, for which a GPU thread must wait. */
+TERN_INLINE tern_sum fixed_add_and_read(tern_sum *sum, tern_sum term)
+{
+#if TERN_ON_DEVICE
+    return (tern_sum)(atomicAdd((unsigned long long *)sum, (unsigned long long)term) +
+                      (unsigned long long)term);
+#else
+    return __atomic_add_fetch(sum, term, __ATOMIC_RELAXED);
+#endif
+}
+
 /* For a sum that one item of a kernel owns. Only a GPU runs several kernels at once. */
 TERN_INLINE void fixed_add_owned(tern_sum *sum, tern_sum term)
 {

@@ -33,12 +33,15 @@ TERN_INLINE void fault_raise(tern_faults *faults, tern_fault fault)
         *faults->alarm = 1;
 }
 
-/* Adds a term that any thread may add to, or raises a fault if it is out of range. */
+/* Adds a term that any thread may add to, or raises a fault if it or the sum is out of range.
+ * Only a large term looks at the sum: it takes millions of small ones to use up the rest. */
 TERN_INLINE void sum_add(tern_sum *sum, double term, tern_faults *faults)
 {
-    if (fixed_fits((float)term))
+    const float small_term = 1e6f, sum_limit = 3e12f;
+    if (fabsf((float)term) < small_term)
         fixed_add_atomic(sum, fixed_from_double(term));
-    else
+    else if (!fixed_fits((float)term) ||
+             fabsf(fixed_to_float(fixed_add_and_read(sum, fixed_from_double(term)))) > sum_limit)
         fault_raise(faults, FAULT_SUM);
 }
 

@@ -33,7 +33,7 @@ static void run_batch(const pair_constants *c, const cpu_task *task, const pair_
     for (size_t v = 0; v < VECTORS; v++) {
         lanes d[4];
         lanes_from_quads(batch->pairs + v * SIMD_WIDTH, d);
-        r2[v] = pair_distance2(d[0], d[1], d[2]);
+        r2[v] = pair_distance2(d[0], d[1], d[2], MIN_DISTANCE2);
         qq[v] = d[3] * c->prefactor;
     }
     if (c->degree == DEGREE_HIGH)

@@ -127,8 +127,8 @@ TERN_INLINE lanes distance2(const pair_constants *c, const own_cluster *own, int
                             const stretch *s, int32_t v, bool masked)
 {
     const lanes *j = s->vectors[v].xq;
-    const lanes r2 =
-        pair_distance2(j[0] - own->xq[i][0], j[1] - own->xq[i][1], j[2] - own->xq[i][2]);
+    const lanes r2 = pair_distance2(j[0] - own->xq[i][0], j[1] - own->xq[i][1],
+                                    j[2] - own->xq[i][2], c->least_distance2);
     if (!masked)
         return r2;
     return lanes_max(r2,

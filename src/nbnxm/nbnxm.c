@@ -225,6 +225,7 @@ tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
     const tern_slots *slots = &self->workspace->slots;
     const bool energy = flags & TERN_COMPUTE_ENERGY;
     TERN_TRY(require_list(self));
+    self->constants.least_distance2 = MIN_DISTANCE2 + slots->softening;
     TERN_TRY(self->backend->compute(self, energy));
     const close_energies_args closing = {*slots, self->self_energy, self->dispersion};
     return energy ? TERN_RUN(ctx, close_energies, &closing, 1) : TERN_OK;

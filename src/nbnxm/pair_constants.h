@@ -37,6 +37,7 @@ typedef struct pair_constants {
     bool switched; /* Lennard-Jones has a switch or its own cut-off */
     bool has_mesh;
     float prefactor;
+    float least_distance2; /* MIN_DISTANCE2 and the workspace's softening */
     float cutoff2;
     float centre; /* the polynomials are in r^2 - centre */
     float force[DEGREE_HIGH + 1];

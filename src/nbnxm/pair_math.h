@@ -22,9 +22,9 @@ TERN_INLINE void pair_polynomial(const pair_constants *c, const float *coefficie
     }
 }
 
-TERN_INLINE lanes pair_distance2(lanes dx, lanes dy, lanes dz)
+TERN_INLINE lanes pair_distance2(lanes dx, lanes dy, lanes dz, float least)
 {
-    return lanes_fma(dx, dx, lanes_fma(dy, dy, lanes_fma(dz, dz, lanes_splat(MIN_DISTANCE2))));
+    return lanes_fma(dx, dx, lanes_fma(dy, dy, lanes_fma(dz, dz, lanes_splat(least))));
 }
 
 /* The forces here are over the distance. `smooth` is the force polynomial's value. */

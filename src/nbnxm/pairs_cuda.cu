@@ -201,8 +201,8 @@ private:
     {
         const pair_constants *c = &a.constants;
         const float d[3] = {j.x - own[i].x, j.y - own[i].y, j.z - own[i].z};
-        const float r2 = pair_distance2(d[0], d[1], d[2]), inv_r = inverse_sqrt(r2),
-                    qq = j.w * own[i].w;
+        const float r2 = pair_distance2(d[0], d[1], d[2], c->least_distance2),
+                    inv_r = inverse_sqrt(r2), qq = j.w * own[i].w;
         const bool counts = r2 < c->cutoff2 && !skip;
         float smooth;
         pair_polynomial(c, c->force, Degree, 1, &r2, &smooth);
