@@ -11,5 +11,6 @@ tern_add_module(mdrun
     plan.c
     replay.c
     resume.c
+    state.c
     step.c
     writer.c)

@@ -3,7 +3,7 @@
 #define TERN_MDRUN_STATE_H
 
 #include <tern/barostat.h>
-#include <tern/fileio.h>
+#include <tern/checkpoint.h>
 #include <tern/thermostat.h>
 
 /* The quantities that an energy step works out. The first are the terms of the potential. */
@@ -43,6 +43,29 @@ typedef struct __attribute__((aligned(16))) run_state {
     tern_barostat_state barostat;
     energy_ledger ledger;
 } run_state;
+
+/* A part of run_state that a checkpoint keeps bit for bit. */
+typedef struct state_field {
+    const char *name;
+    tern_element element;
+    size_t count, offset;
+} state_field;
+
+enum { MAX_STATE_FIELDS = 32 };
+
+/* Returns their number. */
+size_t tern_state_fields(int32_t group_count, state_field *fields);
+
+/* Room for what has another form in a checkpoint. */
+typedef struct exported_state {
+    tern_triangular box_velocity;
+    double kinetic[TERN_MAX_GROUPS * TERN_COMPONENTS];
+} exported_state;
+
+/* To and from the coupling variables that GROMACS knows. The checkpoint has its step and group
+ * count, and then points into the state and the room. The kinetic energy is not imported. */
+void tern_state_export(const run_state *state, exported_state *room, tern_checkpoint *checkpoint);
+void tern_state_import(const tern_checkpoint *checkpoint, run_state *state);
 
 /* It stops at a fault, so it tells where that was raised. */
 typedef struct run_clock {

@@ -1,0 +1,60 @@
+/* How the state of a run goes into a checkpoint, and comes back. */
+#include "mdrun/state.h"
+
+#include <string.h>
+
+#include "core/fixed.h"
+
+#define FIELD(member, element, count)                                                              \
+    {                                                                                              \
+        "state." #member, TERN_ELEMENT_##element, count, offsetof(run_state, member)               \
+    }
+
+/* Checkpoints store these names, so they never change. The ledger goes by its columns instead. */
+size_t tern_state_fields(int32_t group_count, state_field *fields)
+{
+    const size_t groups = (size_t)group_count;
+    const state_field table[] = {
+        FIELD(kinetic[0], INT64, TERN_COMPONENTS * groups),
+        FIELD(kinetic[1], INT64, TERN_COMPONENTS * groups),
+        FIELD(stress.kinetic, DOUBLE, TERN_COMPONENTS),
+        FIELD(stress.virial, DOUBLE, TERN_COMPONENTS),
+        FIELD(stress.pressure, DOUBLE, TERN_COMPONENTS),
+        FIELD(thermostat.scales, FLOAT, groups),
+        FIELD(thermostat.heat, DOUBLE, groups),
+        FIELD(barostat.box_velocity, DOUBLE, 3),
+        FIELD(barostat.energy, DOUBLE, 1),
+    };
+    _Static_assert(TERN_COUNT_OF(table) <= MAX_STATE_FIELDS, "there are too many fields");
+    memcpy(fields, table, sizeof table);
+    return TERN_COUNT_OF(table);
+}
+
+void tern_state_export(const run_state *state, exported_state *room, tern_checkpoint *c)
+{
+    const double *velocity = state->barostat.box_velocity;
+    room->box_velocity = (tern_triangular){
+        .xx = (float)velocity[0], .yy = (float)velocity[1], .zz = (float)velocity[2]};
+    for (int32_t k = 0; k < c->group_count * TERN_COMPONENTS; k++)
+        room->kinetic[k] = fixed_to_double(state->kinetic[(c->step + 1) % 2][k]);
+    c->box_velocity = &room->box_velocity;
+    c->previous_pressure = state->stress.pressure;
+    c->barostat_integral = &state->barostat.energy;
+    c->thermostat_integrals = state->thermostat.heat;
+    c->half_step_kinetic = room->kinetic;
+}
+
+void tern_state_import(const tern_checkpoint *c, run_state *state)
+{
+    if (c->box_velocity) {
+        state->barostat.box_velocity[0] = c->box_velocity->xx;
+        state->barostat.box_velocity[1] = c->box_velocity->yy;
+        state->barostat.box_velocity[2] = c->box_velocity->zz;
+    }
+    if (c->previous_pressure)
+        memcpy(state->stress.pressure, c->previous_pressure, sizeof state->stress.pressure);
+    if (c->barostat_integral)
+        state->barostat.energy = *c->barostat_integral;
+    for (int32_t group = 0; c->thermostat_integrals && group < c->group_count; group++)
+        state->thermostat.heat[group] = c->thermostat_integrals[group];
+}
