@@ -25,9 +25,9 @@ TERN_INLINE uint32_t within_range(const cluster_axes *listed, quad offset, const
             least = lanes_min(least, lanes_fma(p[0], lanes_splat(probes[i].x),
                                                lanes_fma(p[1], lanes_splat(probes[i].y), z)));
         }
-        bits |= lanes_below(
-                    lanes_fma(pair_distance2(p[0], p[1], p[2]), lanes_splat(PRUNE_SLACK), least),
-                    radius2)
+        bits |= lanes_below(lanes_fma(pair_distance2(p[0], p[1], p[2], MIN_DISTANCE2),
+                                      lanes_splat(PRUNE_SLACK), least),
+                            radius2)
                 << first;
     }
     return bits;
