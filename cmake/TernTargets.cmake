@@ -37,7 +37,7 @@ function(tern_add_module name)
     target_include_directories(tern_${name} PRIVATE
         ${PROJECT_SOURCE_DIR}/api ${PROJECT_SOURCE_DIR}/src)
     target_include_directories(tern_${name} SYSTEM PRIVATE
-        ${TERN_FFTW_INCLUDE} ${TERN_RANDOM123_INCLUDE})
+        ${TERN_FFTW_INCLUDE} ${TERN_MD_INCLUDE} ${TERN_RANDOM123_INCLUDE})
     target_compile_definitions(tern_${name} PRIVATE TERN_HAVE_CUDA=$<BOOL:${TERN_CUDA}>)
     target_link_libraries(tern_${name} PRIVATE OpenMP::OpenMP_C)
     set_property(GLOBAL APPEND PROPERTY TERN_OBJECTS $<TARGET_OBJECTS:tern_${name}>)

@@ -55,10 +55,13 @@ typedef struct tern_checkpoint {
     size_t atom_count;                 /**< The length of `x` and `v`. */
     tern_triangular box;               /**< The cell. */
     const tern_vec3 *x;                /**< Positions. */
-    const tern_vec3 *v;                /**< Velocities; for leap-frog, half a step earlier. */
+    const tern_vec3 *v;                /**< Velocities, half a step earlier. */
+    /** md-vv only: the step's first half is done, so `v` and the thermostat belong to `time`
+     * itself. GROMACS's legacy simulator writes and needs this form; its default one, the other. */
+    bool half_done;
 
     const tern_triangular *box_velocity; /**< Parrinello-Rahman: nm/ps. */
-    const double *previous_pressure;     /**< Parrinello-Rahman: the last tensor, bar. */
+    const double *previous_pressure;     /**< Likewise, bar; with md-vv, only if `half_done`. */
     const double *barostat_integral;     /**< Berendsen and C-rescale: one value, kJ/mol. */
 
     int32_t group_count;                /**< The number of temperature groups. */
@@ -66,7 +69,8 @@ typedef struct tern_checkpoint {
     const double *chain_positions;      /**< Nose-Hoover: group by group. */
     const double *chain_velocities;     /**< Nose-Hoover: group by group, 1/ps. */
     const double *thermostat_integrals; /**< Berendsen and v-rescale: per group, kJ/mol. */
-    const double *half_step_kinetic;    /**< Optional: per group, the tensor m v v / 2 of `v`. */
+    const double
+        *half_step_kinetic; /**< Optional, md and sd: per group, the tensor m v v / 2 of `v`. */
 
     tern_energy_history energies;   /**< Optional. */
     size_t file_count;              /**< The number of output files. */

@@ -1,7 +1,14 @@
 tern_add_module(fileio
+    append.c
+    cpt.c
+    cpt_read.c
+    cpt_trailer.c
+    cpt_tree.c
+    cpt_write.c
     cursor.c
     edr.c
     gro.c
+    input.c
     output.c
     tpr.c
     tpr_atoms.c

@@ -9,13 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What a path names before it is opened. */
-typedef enum target { TARGET_NOTHING, TARGET_FILE, TARGET_STREAM } target;
-
 /* What a backup's name adds to the path, with the terminator. */
 enum { BACKUP_EXTRA = sizeof "#.4294967295#" };
 
-static tern_status fail(tern_context *ctx, const char *action, const char *path, int error)
+tern_status tern_output_fail(tern_context *ctx, const char *action, const char *path, int error)
 {
     char reason[128] = "unknown error";
     (void)strerror_r(error, reason, sizeof reason);
@@ -40,18 +37,18 @@ static bool names_descriptor(const char *path)
     return false;
 }
 
-static tern_status classify(tern_context *ctx, const char *path, target *out)
+tern_status tern_output_classify(tern_context *ctx, const char *path, output_target *out)
 {
     TERN_REQUIRE(ctx, path && *path, "the path of an output file is empty");
     struct stat info;
     *out = TARGET_NOTHING;
     if (lstat(path, &info) != 0)
-        return errno == ENOENT ? TERN_OK : fail(ctx, "create", path, errno);
+        return errno == ENOENT ? TERN_OK : tern_output_fail(ctx, "create", path, errno);
     *out = TARGET_FILE;
     if (stat(path, &info) != 0)
         return TERN_OK; /* a dangling link is set aside like a file */
     if (S_ISDIR(info.st_mode))
-        return fail(ctx, "create", path, EISDIR);
+        return tern_output_fail(ctx, "create", path, EISDIR);
     if (!S_ISREG(info.st_mode) || names_descriptor(path))
         *out = TARGET_STREAM;
     return TERN_OK;
@@ -66,7 +63,7 @@ static tern_status find_backup(tern_context *ctx, const char *path, unsigned *nu
         snprintf(name, strlen(path) + BACKUP_EXTRA, "%.*s#%s.%u#", (int)folder, path, path + folder,
                  ++*number);
     while (lstat(name, &info) == 0);
-    return errno == ENOENT ? TERN_OK : fail(ctx, "back up", path, errno);
+    return errno == ENOENT ? TERN_OK : tern_output_fail(ctx, "back up", path, errno);
 }
 
 /* Claims the name with an empty file first, so that a rival cannot take it before the rename. */
@@ -77,17 +74,17 @@ static tern_status back_up(tern_context *ctx, const char *path, char *name)
         TERN_TRY(find_backup(ctx, path, &number, name));
         claim = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (claim < 0 && errno != EEXIST)
-            return fail(ctx, "back up", path, errno);
+            return tern_output_fail(ctx, "back up", path, errno);
     }
     close(claim);
     if (rename(path, name) == 0)
         return TERN_OK;
     const int error = errno;
     unlink(name);
-    return fail(ctx, "back up", path, error);
+    return tern_output_fail(ctx, "back up", path, error);
 }
 
-static tern_status check_creation(tern_pool *scratch, const char *path, target found)
+static tern_status check_creation(tern_pool *scratch, const char *path, output_target found)
 {
     char *name = tern_pool_host(scratch, strlen(path) + BACKUP_EXTRA, 1);
     TERN_TRY(scratch->status);
@@ -95,7 +92,7 @@ static tern_status check_creation(tern_pool *scratch, const char *path, target f
     memcpy(name, path, folder);
     name[folder] = '.';
     if (faccessat(AT_FDCWD, name, W_OK | X_OK, AT_EACCESS) != 0)
-        return fail(scratch->ctx, "create", path, errno);
+        return tern_output_fail(scratch->ctx, "create", path, errno);
     unsigned number = 0;
     return found == TARGET_FILE ? find_backup(scratch->ctx, path, &number, name) : TERN_OK;
 }
@@ -104,49 +101,75 @@ tern_status tern_output_check(tern_context *ctx, const char *path)
 {
     if (!ctx)
         return TERN_ERR_ARGUMENT;
-    target found;
-    TERN_TRY(classify(ctx, path, &found));
+    output_target found;
+    TERN_TRY(tern_output_classify(ctx, path, &found));
     if (found == TARGET_STREAM)
-        return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? TERN_OK
-                                                                : fail(ctx, "open", path, errno);
+        return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0
+                   ? TERN_OK
+                   : tern_output_fail(ctx, "open", path, errno);
     tern_pool scratch = tern_pool_of(ctx);
     const tern_status status = check_creation(&scratch, path, found);
     tern_pool_clear(&scratch);
     return status;
 }
 
+static tern_status open_fresh(tern_output *self, output_target found, const void *unused)
+{
+    (void)unused;
+    if (found == TARGET_FILE) {
+        char *backup = tern_pool_host(&self->pool, strlen(self->path) + BACKUP_EXTRA, 1);
+        TERN_TRY(self->pool.status);
+        TERN_TRY(back_up(self->pool.ctx, self->path, backup));
+        self->backup = backup;
+    }
+    self->descriptor = open(self->path, OUTPUT_FLAGS | O_CREAT | O_EXCL, 0666);
+    return self->descriptor >= 0 ? TERN_OK
+                                 : tern_output_fail(self->pool.ctx, "create", self->path, errno);
+}
+
+typedef struct request {
+    const char *path;
+    output_opener *open_regular;
+    const void *argument;
+} request;
+
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     tern_output *self = object;
-    tern_context *ctx = scratch->ctx;
-    const char *path = arguments;
-    target found;
-    TERN_TRY(classify(ctx, path, &found));
-    char *own_path = tern_pool_host(&self->pool, strlen(path) + 1, 1);
-    char *backup = tern_pool_host(&self->pool, strlen(path) + BACKUP_EXTRA, 1);
+    const request *r = arguments;
+    self->descriptor = -1;
+    output_target found;
+    TERN_TRY(tern_output_classify(scratch->ctx, r->path, &found));
+    char *own_path = tern_pool_host(&self->pool, strlen(r->path) + 1, 1);
     TERN_TRY(self->pool.status);
-    self->path = strcpy(own_path, path);
-    if (found == TARGET_FILE) {
-        TERN_TRY(back_up(ctx, path, backup));
-        self->backup = backup;
-    }
-    self->created = found != TARGET_STREAM;
-    self->descriptor =
-        open(path, O_WRONLY | O_APPEND | O_CLOEXEC | (self->created ? O_CREAT | O_EXCL : 0), 0666);
-    return self->descriptor >= 0 ? TERN_OK
-                                 : fail(ctx, self->created ? "create" : "open", path, errno);
+    self->path = memcpy(own_path, r->path, strlen(r->path) + 1);
+    self->regular = found != TARGET_STREAM;
+    if (self->regular)
+        return r->open_regular(self, found, r->argument);
+    self->descriptor = open(r->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return self->descriptor >= 0 ? TERN_OK : tern_output_fail(scratch->ctx, "open", r->path, errno);
 }
 
 static void destroy(void *object)
 {
-    free(((tern_output *)object)->record);
+    tern_output *self = object;
+    if (self->descriptor >= 0)
+        close(self->descriptor);
+    free(self->record);
 }
 
 static const tern_class output_class = {sizeof(tern_output), build, destroy};
 
+tern_status tern_output_create(tern_context *ctx, const char *path, output_opener *open_regular,
+                               const void *argument, tern_output **out)
+{
+    const request r = {path, open_regular, argument};
+    return tern_object_create(ctx, &output_class, &r, (void *)out);
+}
+
 tern_status tern_output_open(tern_context *ctx, const char *path, tern_output **out)
 {
-    return tern_object_create(ctx, &output_class, path, out);
+    return tern_output_create(ctx, path, open_fresh, NULL, out);
 }
 
 const char *tern_output_backup(const tern_output *self)
@@ -160,7 +183,8 @@ tern_status tern_output_close(tern_output *self)
         return TERN_OK;
     const tern_status status = close(self->descriptor) == 0 || errno == EINTR
                                    ? TERN_OK
-                                   : fail(self->pool.ctx, "write", self->path, errno);
+                                   : tern_output_fail(self->pool.ctx, "write", self->path, errno);
+    self->descriptor = -1;
     tern_object_destroy(&output_class, self);
     return status;
 }
@@ -178,13 +202,21 @@ tern_status tern_output_write(tern_output *self, const void *bytes, size_t size)
             const int error = written == 0 ? ENOSPC : errno;
             /* Taking back the part that was written keeps the earlier records readable. */
             const bool whole =
-                done == 0 || !self->created || ftruncate(self->descriptor, (off_t)self->size) == 0;
-            return fail(self->pool.ctx, whole ? "write" : "finish the last record of", self->path,
-                        error);
+                done == 0 || !self->regular || ftruncate(self->descriptor, (off_t)self->size) == 0;
+            return tern_output_fail(self->pool.ctx, whole ? "write" : "finish the last record of",
+                                    self->path, error);
         }
     }
     self->size += (int64_t)size;
     return TERN_OK;
+}
+
+tern_status tern_output_sync(tern_output *self)
+{
+    /* Some file systems cannot flush, and say so. */
+    if (!self->regular || fsync(self->descriptor) == 0 || errno == EINVAL || errno == ENOSYS)
+        return TERN_OK;
+    return tern_output_fail(self->pool.ctx, "write", self->path, errno);
 }
 
 tern_status tern_output_reserve(tern_output *self, size_t size)
@@ -213,4 +245,74 @@ tern_status tern_output_check_frame(tern_output *self, const tern_frame *frame,
     TERN_REQUIRE(ctx, frame->x || !needs_positions, "the frame for %s has no positions",
                  self->path);
     return TERN_OK;
+}
+
+/* Makes a rename durable. Not every file system can, and the data are safe either way. */
+static void sync_folder(const char *path, char *name)
+{
+    const size_t length = folder_length(path);
+    memcpy(name, path, length);
+    memcpy(name + length, ".", 2);
+    const int folder = open(name, O_RDONLY | O_CLOEXEC);
+    if (folder >= 0) {
+        (void)fsync(folder);
+        close(folder);
+    }
+}
+
+static tern_status write_whole(tern_context *ctx, const char *path, const void *bytes, size_t size)
+{
+    tern_output *file;
+    TERN_TRY(tern_output_overwrite(ctx, path, &file));
+    tern_status status = tern_output_write(file, bytes, size);
+    if (status == TERN_OK)
+        status = tern_output_sync(file);
+    if (status == TERN_OK)
+        return tern_output_close(file);
+    tern_object_destroy(&output_class, file);
+    return status;
+}
+
+/* With a second link to the old file, the path never stands empty. */
+static tern_status swap_in(tern_context *ctx, const char *fresh, const char *path, const char *kept)
+{
+    bool moved = false;
+    if (kept) {
+        unlink(kept);
+        moved = link(path, kept) != 0;
+        if (moved && rename(path, kept) != 0)
+            return tern_output_fail(ctx, "create", kept, errno);
+    }
+    if (rename(fresh, path) == 0)
+        return TERN_OK;
+    const int error = errno;
+    if (moved)
+        (void)rename(kept, path);
+    return tern_output_fail(ctx, "replace", path, error);
+}
+
+tern_status tern_output_replace(tern_pool *scratch, const char *path, const void *bytes,
+                                size_t size)
+{
+    tern_context *ctx = scratch->ctx;
+    output_target found;
+    TERN_TRY(tern_output_classify(ctx, path, &found));
+    if (found == TARGET_STREAM)
+        return write_whole(ctx, path, bytes, size);
+    const size_t room = strlen(path) + sizeof ".-9223372036854775808.tmp";
+    char *fresh = tern_pool_host(scratch, room, 1), *kept = tern_pool_host(scratch, room, 1);
+    TERN_TRY(scratch->status);
+    const char *dot = strrchr(path + folder_length(path), '.');
+    const size_t stem = dot ? (size_t)(dot - path) : strlen(path);
+    snprintf(kept, room, "%.*s_prev%s", (int)stem, path, path + stem);
+    snprintf(fresh, room, "%s.%ld.tmp", path, (long)getpid());
+    unlink(fresh);
+    tern_status status = write_whole(ctx, fresh, bytes, size);
+    if (status == TERN_OK)
+        status = swap_in(ctx, fresh, path, found == TARGET_FILE ? kept : NULL);
+    if (status == TERN_OK)
+        sync_folder(path, fresh);
+    else
+        unlink(fresh);
+    return status;
 }

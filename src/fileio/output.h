@@ -13,11 +13,38 @@ struct tern_output {
     const char *path;
     const char *backup;
     int descriptor;
-    bool created; /* a regular file of our own */
+    bool regular; /* not a device or a pipe */
     int64_t size; /* of the whole records */
     uint8_t *record;
     size_t capacity;
 };
+
+/* A regular file is also read, for its checksum. */
+#define OUTPUT_FLAGS (O_RDWR | O_APPEND | O_CLOEXEC)
+
+/* Ends a message about a file that cannot be appended to. */
+#define NO_APPEND "; use -noappend to continue in new files"
+
+/* What a path names before it is opened. */
+typedef enum output_target { TARGET_NOTHING, TARGET_FILE, TARGET_STREAM } output_target;
+
+tern_status tern_output_classify(tern_context *ctx, const char *path, output_target *out);
+
+/* Returns TERN_ERR_IO, with "cannot ACTION PATH" and the reason that goes with an errno. */
+tern_status tern_output_fail(tern_context *ctx, const char *action, const char *path, int error);
+
+/* Sets the descriptor and the size of an output whose path is not a stream. */
+typedef tern_status output_opener(tern_output *self, output_target found, const void *argument);
+
+tern_status tern_output_create(tern_context *ctx, const char *path, output_opener *open_regular,
+                               const void *argument, tern_output **out);
+
+/* Waits until the file is on the disk. */
+tern_status tern_output_sync(tern_output *self);
+
+/* Puts a whole file in the place of `NAME.EXT` at once, and keeps that as `NAME_prev.EXT`. */
+tern_status tern_output_replace(tern_pool *scratch, const char *path, const void *bytes,
+                                size_t size);
 
 /* Makes `record` at least `size` bytes long, aligned for any type. Its contents are undefined. */
 tern_status tern_output_reserve(tern_output *self, size_t size);

@@ -47,8 +47,15 @@ static inline uint8_t *xdr_put_string(uint8_t *to, const char *text)
 {
     const size_t length = strlen(text);
     to = xdr_put_int(to, (int64_t)length);
-    memcpy(to, text, length);
-    return xdr_put_padding(to + length, length);
+    for (size_t i = 0; i < length; i++)
+        *to++ = (uint8_t)text[i];
+    return xdr_put_padding(to, length);
+}
+
+/* GROMACS's own strings begin with their size in memory. */
+static inline uint8_t *xdr_put_sized_string(uint8_t *to, const char *text)
+{
+    return xdr_put_string(xdr_put_int(to, (int64_t)strlen(text) + 1), text);
 }
 
 static inline uint8_t *xdr_put_vectors(uint8_t *to, const tern_vec3 *v, size_t count)
