@@ -18,7 +18,7 @@ typedef struct tern_pme tern_pme;
 /** Options of tern_pme_create(). */
 typedef struct tern_pme_options {
     size_t struct_size; /**< Set by #TERN_PME_OPTIONS_INIT. */
-    tern_split split;   /**< The division of 1/r. */
+    tern_split split;   /**< The division of 1/r, or of r^-6. */
     double epsilon_r;   /**< Relative permittivity; 0 means infinite. */
     int32_t mesh[3];    /**< Points along the box vectors: `order` to 4096, under 2^30 in all. */
     int32_t order;      /**< Of the B-spline window: 3 to 8. */
@@ -34,6 +34,14 @@ typedef struct tern_pme_options {
 TERN_API tern_status tern_pme_create(tern_workspace *workspace, const tern_pme_options *options,
                                      tern_pme **out);
 
+/** Creates the module for the long-range part of -C6/r^6, which goes to #TERN_TERM_LJ_MESH. The
+ *  split comes from tern_split_dispersion(), and the permittivity is not used. Of the topology
+ *  (host memory) it takes each atom's parameters with itself, and combines them by `rule`.
+ *  Lorentz-Berthelot takes up to seven times as long as the geometric rule. */
+TERN_API tern_status tern_pme_create_lj(tern_workspace *workspace, const tern_pme_options *options,
+                                        tern_lj_mesh_kind rule, const tern_pair_topology *topology,
+                                        tern_pme **out);
+
 /** Waits for queued work, then frees the module. Accepts NULL. */
 TERN_API void tern_pme_destroy(tern_pme *self);
 
@@ -42,6 +50,32 @@ TERN_API tern_status tern_pme_compute(tern_pme *self, uint32_t flags);
 
 /** Returns a mesh size of at least `size` that the context's FFT does quickly. */
 TERN_API int32_t tern_pme_fast_size(const tern_context *ctx, int32_t size);
+
+/** The correction of a Coulomb mesh for a slab, with vacuum between its images along z: Yeh and
+ *  Berkowitz, J. Chem. Phys. 111, 3155 (1999), and for a net charge Ballenegger, Arnold and Cerda,
+ *  J. Chem. Phys. 131, 094107 (2009). Its energy goes to #TERN_TERM_MESH. As in GROMACS it has no
+ *  virial.
+ *
+ *  The dipole is that of the workspace's positions, which a pair search wraps into the cell, so
+ *  the cell's faces along z must lie in the vacuum. */
+typedef struct tern_slab tern_slab;
+
+/** Creates the module, which borrows the workspace.
+ *  @param workspace  The charges and positions.
+ *  @param epsilon_r  Relative permittivity; 0 means infinite.
+ *  @param pair_count The number of `pairs`; it may be 0.
+ *  @param pairs      Two nearby atoms each, in host memory, such as the exclusions. An atom counts
+ *                    at its image nearest to the lowest-numbered of itself and its partners, so
+ *                    that a small molecule stays whole while it crosses a face.
+ *  @param out        The module, or NULL on failure. */
+TERN_API tern_status tern_slab_create(tern_workspace *workspace, double epsilon_r,
+                                      size_t pair_count, const int32_t *pairs, tern_slab **out);
+
+/** Waits for queued work, then frees the module. Accepts NULL. */
+TERN_API void tern_slab_destroy(tern_slab *self);
+
+/** Queues the addition of forces to the workspace. `flags` holds #tern_compute values. */
+TERN_API tern_status tern_slab_compute(tern_slab *self, uint32_t flags);
 
 TERN_END_DECLS
 #endif

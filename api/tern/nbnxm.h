@@ -54,7 +54,8 @@ TERN_API tern_status tern_nbnxm_search_async(tern_nbnxm *self, const tern_vec3 *
 TERN_API tern_status tern_nbnxm_prune(tern_nbnxm *self);
 
 /** Queues the addition of forces to the workspace. `flags` holds #tern_compute values.
- *  With a split, excluded pairs are corrected for the mesh at any distance.
+ *  With a split or LJ-PME, excluded pairs are corrected for the mesh at any distance. If the
+ *  workspace has energy groups, energies go to their pairs too, at the cost of a second walk.
  *  On the CPU, the forces' last bits depend on the thread count and the instruction set. */
 TERN_API tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags);
 

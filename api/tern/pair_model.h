@@ -7,12 +7,13 @@
 
 TERN_BEGIN_DECLS
 
-/** How 1/r is divided between the pairs and the mesh. */
+/** How 1/r or r^-6 is divided between the pairs and the mesh. */
 typedef enum tern_split_kind {
-    TERN_SPLIT_GAUSSIAN /**< Ewald's: the mesh takes erf(coefficient r)/r. */
+    TERN_SPLIT_GAUSSIAN,  /**< Ewald's: the mesh takes erf(coefficient r)/r. */
+    TERN_SPLIT_DISPERSION /**< Pairs keep exp(-z) (1 + z + z^2/2) of r^-6; z = (coefficient r)^2. */
 } tern_split_kind;
 
-/** A division of 1/r. The pair and mesh modules must be given the same one. */
+/** A division of a potential. The pair and mesh modules must be given the same one. */
 typedef struct tern_split {
     tern_split_kind kind; /**< The family. */
     double coefficient;   /**< 1/nm. */
@@ -20,6 +21,9 @@ typedef struct tern_split {
 
 /** Returns the Gaussian split that leaves `tolerance` of 1/r to the pairs at the cut-off. */
 TERN_API tern_split tern_split_gaussian(double cutoff, double tolerance);
+
+/** Returns the split that leaves `tolerance` of r^-6 to the pairs at the cut-off. */
+TERN_API tern_split tern_split_dispersion(double cutoff, double tolerance);
 
 /** The Coulomb interaction within the cut-off. */
 typedef enum tern_coulomb_kind {
@@ -62,7 +66,7 @@ typedef struct tern_pair_model {
     uint32_t dispersion;            /**< #tern_dispersion flags. */
     double lj_cutoff;               /**< nm. */
     double lj_switch;               /**< Where a switch starts, nm. */
-    tern_lj_mesh_kind lj_mesh;      /**< LJ-PME. */
+    tern_lj_mesh_kind lj_mesh;      /**< LJ-PME, which rules out a switch. */
     double lj_mesh_tolerance; /**< The share of r^-6 that it leaves to the pairs at the cut-off. */
 } tern_pair_model;
 

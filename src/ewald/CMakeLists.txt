@@ -1,6 +1,8 @@
 tern_add_module(ewald
+    lj_passes.c
     pme.c
     pme_cpu.c
     pme_cuda.cu
+    slab.c
     window.c)
 tern_add_simd_sources(ewald mesh_simd.c)

@@ -14,7 +14,7 @@ TERN_BEGIN_DECLS
 typedef struct pme_backend {
     /* Allocates `private_state` from the module's pool. */
     tern_status (*prepare)(tern_pme *self);
-    /* From the workspace's charges to the transform's mesh. */
+    /* From the sources' charges to the transform's mesh. */
     tern_status (*spread)(tern_pme *self);
     /* From the potential on that mesh to forces. Also copies the box to influence_box. */
     tern_status (*solve)(tern_pme *self, const solve_args *args, int32_t count);
@@ -23,6 +23,16 @@ typedef struct pme_backend {
 
 const pme_backend *tern_pme_backend_cpu(void);
 const pme_backend *tern_pme_backend_cuda(void);
+
+/* One round of spreading, convolving and gathering. Charges take one and Lennard-Jones up to seven.
+ */
+enum { MAX_PASSES = 7 };
+
+typedef struct mesh_pass {
+    const float *weights; /* per atom; NULL for the charges */
+    double largest;       /* of their sizes */
+    float sign;           /* of the interaction */
+} mesh_pass;
 
 struct tern_pme {
     tern_pool pool;
@@ -36,7 +46,17 @@ struct tern_pme {
     tern_triangular *influence_box;
     const float *deconvolution[3];
     tern_sum *solve_sums;
+    int32_t pass_count;
+    mesh_pass passes[MAX_PASSES];
+    tern_vec4 *weighted; /* per slot: the position and a pass's weight */
+    /* For the back end: the slots as the present pass sees them, and their largest charge. */
+    tern_slots sources;
+    double largest_source;
 };
+
+/* Replaces the pass of the charges by those of Lennard-Jones. */
+tern_status tern_pme_load_passes(tern_pme *self, tern_pool *scratch, tern_lj_mesh_kind rule,
+                                 const tern_pair_topology *topology);
 
 TERN_END_DECLS
 #endif

@@ -30,7 +30,7 @@ static uint64_t plane_bit(int32_t plane, int32_t planes)
 
 static void locate_span(const tern_pme *self, const cpu_state *state, int32_t span)
 {
-    const tern_slots *slots = &self->workspace->slots;
+    const tern_slots *slots = &self->sources;
     const int32_t *size = self->options.mesh;
     const tern_triangular inverse = slots->lattice->inverse;
     uint64_t reach = 0;
@@ -48,7 +48,7 @@ TERN_INLINE void spread_atom(const tern_pme *self, const cpu_state *state, int o
 {
     const int32_t *size = self->options.mesh;
     const mesh_place place = state->places[slot];
-    const float charge = self->workspace->slots.xq[slot].w;
+    const float charge = self->sources.xq[slot].w;
     quad w[3][QUADS], unused[QUADS];
     size_t rows[MAX_ORDER] = {0};
     TERN_UNROLL
@@ -81,7 +81,7 @@ TERN_INLINE void spread_atom(const tern_pme *self, const cpu_state *state, int o
 TERN_INLINE void spread_slab(const tern_pme *self, const cpu_state *state, int order, int32_t begin,
                              int32_t end)
 {
-    const tern_slots *slots = &self->workspace->slots;
+    const tern_slots *slots = &self->sources;
     const int32_t *size = self->options.mesh;
     const size_t row = (size_t)state->row, first = (size_t)begin * (size_t)size[1],
                  last = (size_t)end * (size_t)size[1];
@@ -111,7 +111,7 @@ TERN_INLINE void spread_slab(const tern_pme *self, const cpu_state *state, int o
 
 TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int order, int32_t span)
 {
-    const tern_slots slots = self->workspace->slots;
+    const tern_slots slots = self->sources;
     const int32_t *size = self->options.mesh;
     for (int32_t slot = span * SPAN; slot < (span + 1) * SPAN; slot++) {
         if (slots.xq[slot].w == 0.0f)

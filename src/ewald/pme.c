@@ -1,6 +1,7 @@
 #include "ewald/backend.h"
 #include "ewald/solve_kernels.h"
 
+TERN_CPU_MAP(weigh_slots)
 TERN_CPU_MAP(close_mesh)
 
 enum { MAX_MESH = 4096 };
@@ -8,6 +9,9 @@ enum { MAX_MESH = 4096 };
 typedef struct request {
     tern_workspace *workspace;
     const tern_pme_options *options;
+    tern_split_kind kind;
+    tern_lj_mesh_kind rule; /* this and the next are for Lennard-Jones */
+    const tern_pair_topology *topology;
 } request;
 
 static size_t spectrum_points(const int32_t *mesh)
@@ -15,9 +19,12 @@ static size_t spectrum_points(const int32_t *mesh)
     return (size_t)mesh[0] * (size_t)mesh[1] * (size_t)(mesh[2] / 2 + 1);
 }
 
-static tern_status check_options(tern_context *ctx, const tern_pme_options *o)
+static tern_status check_options(tern_context *ctx, const tern_pme_options *o, tern_split_kind kind)
 {
-    TERN_REQUIRE(ctx, split_is_valid(&o->split),
+    TERN_REQUIRE(ctx, o->split.kind == kind,
+                 "the split is of the wrong kind; take it from tern_split_%s()",
+                 kind == TERN_SPLIT_GAUSSIAN ? "gaussian" : "dispersion");
+    TERN_REQUIRE(ctx, split_is_valid(&o->split, kind),
                  "the split's coefficient %g is not in 0 to 1000 per nm", o->split.coefficient);
     TERN_REQUIRE(ctx, o->epsilon_r >= 0 && isfinite(o->epsilon_r),
                  "the permittivity %g must be finite and not negative", o->epsilon_r);
@@ -42,7 +49,11 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->workspace = r->workspace;
     self->options = (tern_pme_options)TERN_PME_OPTIONS_INIT;
     TERN_TRY(tern_read_options(ctx, &self->options, sizeof self->options, r->options));
-    TERN_TRY(check_options(ctx, &self->options));
+    TERN_TRY(check_options(ctx, &self->options, r->kind));
+    self->pass_count = 1;
+    self->passes[0] = (mesh_pass){NULL, r->workspace->largest_charge, 1.0f};
+    if (r->kind == TERN_SPLIT_DISPERSION)
+        TERN_TRY(tern_pme_load_passes(self, scratch, r->rule, r->topology));
     const int32_t *mesh = self->options.mesh;
     self->window = tern_window_b_spline(self->options.order);
     for (int axis = 0; axis < 3; axis++) {
@@ -71,7 +82,15 @@ static const tern_class pme_class = {sizeof(tern_pme), build, release};
 tern_status tern_pme_create(tern_workspace *workspace, const tern_pme_options *options,
                             tern_pme **out)
 {
-    const request r = {workspace, options};
+    const request r = {workspace, options, TERN_SPLIT_GAUSSIAN, TERN_LJ_MESH_NONE, NULL};
+    return tern_object_create(workspace_context(workspace), &pme_class, &r, out);
+}
+
+tern_status tern_pme_create_lj(tern_workspace *workspace, const tern_pme_options *options,
+                               tern_lj_mesh_kind rule, const tern_pair_topology *topology,
+                               tern_pme **out)
+{
+    const request r = {workspace, options, TERN_SPLIT_DISPERSION, rule, topology};
     return tern_object_create(workspace_context(workspace), &pme_class, &r, out);
 }
 
@@ -80,32 +99,47 @@ void tern_pme_destroy(tern_pme *self)
     tern_object_destroy(&pme_class, self);
 }
 
-tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
+static tern_status run_pass(tern_pme *self, const mesh_pass *pass, bool energy)
 {
-    tern_context *ctx = self->pool.ctx;
     const tern_pme_options *o = &self->options;
-    const tern_workspace *workspace = self->workspace;
-    const bool energy = flags & TERN_COMPUTE_ENERGY;
-    const double prefactor = coulomb_prefactor(o->epsilon_r), charge = workspace->net_charge;
+    const tern_slots *slots = &self->workspace->slots;
+    self->sources = *slots;
+    self->largest_source = pass->largest;
+    if (pass->weights) {
+        const weigh_slots_args weigh = {*slots, pass->weights, self->weighted};
+        TERN_TRY(TERN_RUN(self->pool.ctx, weigh_slots, &weigh, slots->count));
+        self->sources.xq = self->weighted;
+    }
     const solve_args solve = {
-        workspace->slots.lattice,
+        slots->lattice,
         self->fft->spectrum,
         self->influence,
         self->influence_box,
         {self->deconvolution[0], self->deconvolution[1], self->deconvolution[2]},
         {o->mesh[0], o->mesh[1], o->mesh[2]},
         o->split,
-        (float)prefactor,
+        pass->weights ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
+        pass->sign,
         energy ? self->solve_sums : NULL};
-    const close_mesh_args closing = {workspace->slots, self->solve_sums,
-                                     -0.5 * prefactor * charge * charge *
-                                         split_short_range_integral(&o->split)};
     TERN_TRY(self->backend->spread(self));
     TERN_TRY(tern_fft_forward(self->fft));
     TERN_TRY(self->backend->solve(self, &solve, (int32_t)spectrum_points(o->mesh)));
     TERN_TRY(tern_fft_backward(self->fft));
-    TERN_TRY(self->backend->gather(self));
-    return energy ? TERN_RUN(ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;
+    return self->backend->gather(self);
+}
+
+tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
+{
+    const tern_pme_options *o = &self->options;
+    const bool energy = flags & TERN_COMPUTE_ENERGY, coulomb = o->split.kind == TERN_SPLIT_GAUSSIAN;
+    for (int32_t k = 0; k < self->pass_count; k++)
+        TERN_TRY(run_pass(self, &self->passes[k], energy));
+    const double charge = coulomb ? self->workspace->net_charge : 0.0;
+    const close_mesh_args closing = {self->workspace->slots, self->solve_sums,
+                                     coulomb ? TERN_TERM_MESH : TERN_TERM_LJ_MESH,
+                                     -0.5 * coulomb_prefactor(o->epsilon_r) * charge * charge *
+                                         split_short_range_integral(&o->split)};
+    return energy ? TERN_RUN(self->pool.ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;
 }
 
 static bool has_only_factors_to(int32_t size, int32_t largest)

@@ -35,7 +35,7 @@ static tern_status spread(tern_pme *self)
     const tern_context *ctx = self->pool.ctx;
 #pragma omp parallel num_threads(ctx->threads)
     {
-        share(self, SIMD_PICK(ctx, tern_locate), self->workspace->slots.count / SPAN);
+        share(self, SIMD_PICK(ctx, tern_locate), self->sources.count / SPAN);
         share(self, SIMD_PICK(ctx, tern_spread), self->options.mesh[0]);
     }
     return TERN_OK;
@@ -47,11 +47,11 @@ static tern_status solve(tern_pme *self, const solve_args *args, int32_t count)
     if (args->sums || !same_box(&args->lattice->box, args->influence_box))
         return tern_solve_cpu(self->pool.ctx, args, count);
     tern_complex *spectrum = args->spectrum;
-    const float *influence = args->influence;
+    const float *influence = args->influence, sign = args->sign;
 #pragma omp parallel for simd num_threads(self->pool.ctx->threads) schedule(static)
     for (int32_t point = 0; point < count; point++) {
-        spectrum[point].re *= influence[point];
-        spectrum[point].im *= influence[point];
+        spectrum[point].re *= sign * influence[point];
+        spectrum[point].im *= sign * influence[point];
     }
     return TERN_OK;
 }
@@ -71,7 +71,7 @@ static tern_status gather(tern_pme *self)
             for (int z = 0; z < order - 1; z++)
                 to[size[2] + z] = from[z];
         }
-        share(self, SIMD_PICK(self->pool.ctx, tern_gather), self->workspace->slots.count / SPAN);
+        share(self, SIMD_PICK(self->pool.ctx, tern_gather), self->sources.count / SPAN);
     }
     return TERN_OK;
 }

@@ -6,11 +6,16 @@
 #include <climits>
 
 #include "ewald/backend.h"
+#include "ewald/slab_kernels.h"
 #include "ewald/solve_kernels.h"
 #include "gpu_utils/kernel.cuh"
 
 TERN_CUDA_SUM(solve, SOLVE_SUMS)
+TERN_CUDA_MAP(weigh_slots)
 TERN_CUDA_MAP(close_mesh)
+TERN_CUDA_SUM(slab_moments, SLAB_MOMENTS)
+TERN_CUDA_MAP(slab_forces)
+TERN_CUDA_MAP(close_slab)
 
 namespace
 {
@@ -263,9 +268,9 @@ MeshArgs arguments(const tern_pme *self)
 {
     // A power of two, so that scaling loses nothing.
     int exponent = 0;
-    (void)frexp(fmax(self->workspace->largest_charge, 1e-20), &exponent);
+    (void)frexp(fmax(self->largest_source, 1e-20), &exponent);
     const int32_t *mesh = self->options.mesh;
-    return {self->workspace->slots,
+    return {self->sources,
             self->window,
             {mesh[0], mesh[1], mesh[2]},
             ldexpf(static_cast<float>(LARGEST_CHARGE), -exponent),
@@ -280,8 +285,8 @@ tern_status launch_by_cell(tern_pme *self, const Kernel (&kernels)[MAX_ORDER - M
 {
     const int order = self->options.order, threads = threads_per_atom(order);
     return cuda_launch(self->pool.ctx, kernels[order - MIN_ORDER],
-                       static_cast<size_t>(self->workspace->slots.count) * threads,
-                       CELL_SLOTS * threads, arguments(self));
+                       static_cast<size_t>(self->sources.count) * threads, CELL_SLOTS * threads,
+                       arguments(self));
 }
 
 tern_status prepare(tern_pme *self)

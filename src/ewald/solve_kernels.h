@@ -1,4 +1,4 @@
-/* The convolution in reciprocal space. */
+/* The convolution in reciprocal space, and the small kernels around it. */
 #ifndef TERN_EWALD_SOLVE_KERNELS_H
 #define TERN_EWALD_SOLVE_KERNELS_H
 
@@ -19,7 +19,7 @@ typedef struct solve_args {
     const float *deconvolution[3];
     int32_t size[3];
     tern_split split;
-    float prefactor;
+    float prefactor, sign;
     tern_sum *sums;
 } solve_args;
 
@@ -42,8 +42,9 @@ TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
 {
     const tern_complex value = a->spectrum[point];
     const bool stale = !same_box(&a->lattice->box, a->influence_box);
+    const bool dispersion = a->split.kind == TERN_SPLIT_DISPERSION;
     float influence = a->influence[point];
-    if ((stale || sums) && point > 0) {
+    if ((stale || sums) && (point > 0 || dispersion)) {
         const int32_t kept = a->size[2] / 2 + 1;
         const int32_t z = point % kept;
         const bool holds_conjugates = z == 0 || 2 * z == a->size[2];
@@ -55,37 +56,55 @@ TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
         const tern_triangular *inverse = &a->lattice->inverse;
         const tern_vec3 m = vec3_transform_transposed(wave, inverse);
         const float m2 = vec3_norm2(m);
+        float slope = 0.0f;
+        const float transform = dispersion ? dispersion_transform(&a->split, m2, &slope) : 0.0f;
         if (stale) {
             const float window =
                 a->deconvolution[0][x] * a->deconvolution[1][y] * a->deconvolution[2][z];
             influence = a->prefactor * inverse->xx * inverse->yy * inverse->zz * window *
-                        split_transform(&a->split, m2);
+                        (dispersion ? transform : split_transform(&a->split, m2));
             /* Denormal numbers would slow a CPU's transform. */
             a->influence[point] = influence = influence > 1e-20f ? influence : 0.0f;
         }
         if (sums) {
-            const float share = holds_conjugates ? 0.5f : 1.0f;
+            const float share = holds_conjugates ? 0.5f * a->sign : a->sign;
             const float energy = share * influence * (value.re * value.re + value.im * value.im);
             sums[SOLVE_ENERGY] += energy;
-            tensor_add_outer(sums, m, m, -energy * split_transform_slope(&a->split, m2));
+            slope = dispersion ? slope : split_transform_slope(&a->split, m2);
+            tensor_add_outer(sums, m, m, -energy * slope);
             for (int k = TERN_XX; k <= TERN_ZZ; k++)
                 sums[k] -= 0.5f * energy;
         }
     }
+    influence *= a->sign;
     const tern_complex product = {value.re * influence, value.im * influence};
     a->spectrum[point] = product;
 }
 TERN_KERNEL(solve);
 
+typedef struct weigh_slots_args {
+    tern_slots slots;
+    const float *weights; /* per atom */
+    tern_vec4 *weighted;  /* per slot */
+} weigh_slots_args;
+
+TERN_INLINE void weigh_slots_item(const weigh_slots_args *a, int32_t slot)
+{
+    const int32_t atom = a->slots.atom[slot];
+    a->weighted[slot] = vec4(slots_position(&a->slots, slot), atom < 0 ? 0.0f : a->weights[atom]);
+}
+TERN_KERNEL(weigh_slots);
+
 typedef struct close_mesh_args {
     tern_slots slots;
     tern_sum *solve_sums;
+    tern_term term;
     double background; /* the net-charge energy times the volume */
 } close_mesh_args;
 
 TERN_INLINE void close_mesh_item(const close_mesh_args *a, int32_t k)
 {
-    tern_sum *target = tally_target(a->slots.sums, k, TERN_TERM_MESH, TERN_TERM_MESH);
+    tern_sum *target = tally_target(a->slots.sums, k, a->term, a->term);
     const double background = a->background / triangular_determinant(&a->slots.lattice->box);
     fixed_add_atomic(target, a->solve_sums[k]);
     a->solve_sums[k] = 0;

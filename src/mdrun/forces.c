@@ -20,11 +20,37 @@ static void prepare_field(run_forces *self, const tern_parameters *p)
         self->has_field |= p->field[axis].amplitude != 0.0;
 }
 
+static tern_status build_meshes(run_forces *self, const request *r)
+{
+    const tern_parameters *p = &r->input->parameters;
+    const tern_pair_model *model = &p->pair_model;
+    const tern_pair_topology *pairs = &r->input->system.pairs;
+    if (model->coulomb != TERN_COULOMB_EWALD && model->lj_mesh == TERN_LJ_MESH_NONE)
+        return TERN_OK;
+    tern_pme_options pme = TERN_PME_OPTIONS_INIT;
+    pme.epsilon_r = model->epsilon_r;
+    pme.order = p->mesh_order;
+    for (int axis = 0; axis < 3; axis++)
+        pme.mesh[axis] = self->mesh[axis] =
+            r->keep_mesh ? p->mesh[axis] : tern_pme_fast_size(self->pool.ctx, p->mesh[axis]);
+    if (model->coulomb == TERN_COULOMB_EWALD) {
+        pme.split = model->split;
+        TERN_TRY(tern_pme_create(self->workspace, &pme, &self->pme));
+        if (p->slab)
+            TERN_TRY(tern_slab_create(self->workspace, model->epsilon_r, pairs->exclusion_count,
+                                      pairs->exclusions, &self->slab));
+    }
+    if (model->lj_mesh == TERN_LJ_MESH_NONE)
+        return TERN_OK;
+    pme.split = tern_split_dispersion(model->lj_cutoff, model->lj_mesh_tolerance);
+    return tern_pme_create_lj(self->workspace, &pme, model->lj_mesh, pairs, &self->lj_pme);
+}
+
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     run_forces *self = object;
     const request *r = arguments;
-    const tern_context *ctx = scratch->ctx;
+    (void)scratch;
     const tern_system *s = &r->input->system;
     const tern_parameters *p = &r->input->parameters;
     TERN_TRY(tern_workspace_create(r->pbc, s->atom_count, s->charges, &self->workspace));
@@ -36,16 +62,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     pairs.inner_radius = r->lists->inner_radius;
     pairs.density = r->lists->density;
     TERN_TRY(tern_nbnxm_create(self->workspace, &pairs, &s->pairs, &self->nbnxm));
-    if (p->pair_model.coulomb == TERN_COULOMB_EWALD) {
-        tern_pme_options pme = TERN_PME_OPTIONS_INIT;
-        pme.split = p->pair_model.split;
-        pme.epsilon_r = p->pair_model.epsilon_r;
-        pme.order = p->mesh_order;
-        for (int axis = 0; axis < 3; axis++)
-            pme.mesh[axis] = self->mesh[axis] =
-                r->keep_mesh ? p->mesh[axis] : tern_pme_fast_size(ctx, p->mesh[axis]);
-        TERN_TRY(tern_pme_create(self->workspace, &pme, &self->pme));
-    }
+    TERN_TRY(build_meshes(self, r));
     if (s->bonded_count > 0)
         TERN_TRY(tern_bonded_create(self->workspace, s->bonded_count, s->bonded, &s->cmap,
                                     &self->bonded));
@@ -60,6 +77,8 @@ static void release(void *object)
     run_forces *self = object;
     tern_vsites_destroy(self->vsites);
     tern_bonded_destroy(self->bonded);
+    tern_slab_destroy(self->slab);
+    tern_pme_destroy(self->lj_pme);
     tern_pme_destroy(self->pme);
     tern_nbnxm_destroy(self->nbnxm);
     tern_workspace_destroy(self->workspace);
@@ -98,17 +117,19 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
         TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
         TERN_TRY(tern_vsites_construct(self->vsites, x, NULL, 0.0));
     }
-    if (self->pme) {
+    if (self->pme || self->lj_pme) {
         begin_stage(ctx, timer, ACTIVITY_MESH);
         TERN_TRY(tern_branch_open(ctx, BRANCH_MESH));
-        TERN_TRY(tern_pme_compute(self->pme, flags));
+        TERN_TRY(self->pme ? tern_pme_compute(self->pme, flags) : TERN_OK);
+        TERN_TRY(self->lj_pme ? tern_pme_compute(self->lj_pme, flags) : TERN_OK);
         TERN_TRY(tern_branch_close(ctx));
     }
-    if (self->bonded || self->has_field) {
+    if (self->bonded || self->has_field || self->slab) {
         begin_stage(ctx, timer, ACTIVITY_BONDED);
         TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
         TERN_TRY(self->bonded ? tern_bonded_compute(self->bonded, flags) : TERN_OK);
         TERN_TRY(self->has_field ? add_field(self, step) : TERN_OK);
+        TERN_TRY(self->slab ? tern_slab_compute(self->slab, flags) : TERN_OK);
         TERN_TRY(tern_branch_close(ctx));
     }
     if (plan & PLAN_PRUNE) {

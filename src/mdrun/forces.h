@@ -13,7 +13,8 @@ typedef struct run_forces {
     tern_pool pool;
     tern_workspace *workspace;
     tern_nbnxm *nbnxm;
-    tern_pme *pme;
+    tern_pme *pme, *lj_pme;
+    tern_slab *slab;
     tern_bonded *bonded;
     tern_vsites *vsites;
     int32_t mesh[3];

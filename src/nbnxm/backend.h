@@ -6,17 +6,9 @@
 
 #include "nbnxm/list.h"
 #include "nbnxm/pair_constants.h"
+#include "topology/pairs.h"
 
 TERN_BEGIN_DECLS
-
-/* The table has a row per type. Rows are padded with zeros to `stride`, so that a vector can load
- * a whole short row. */
-typedef struct lj_table {
-    int32_t type_count; /* with the fillers' */
-    int32_t stride;
-    const lj_pair *pairs;
-    const float *c6, *c12; /* the same, apart */
-} lj_table;
 
 typedef struct nbnxm_backend {
     /* Allocates `private_state` from the module's pool. */
@@ -43,7 +35,8 @@ struct tern_nbnxm {
     tern_nbnxm_options options;
     pair_constants constants;
     dispersion_terms dispersion;
-    double self_energy;
+    double self_energy, lj_self_energy;
+    tern_sum *mesh_sums; /* of the excluded pairs under LJ-PME; zero between steps */
     lj_table lj;
     const int32_t *types;
     const bool *type_has_lj;
@@ -65,9 +58,6 @@ static inline bool nbnxm_corrects_exclusions(const tern_nbnxm *self, bool energy
 /* Checks the topology and uploads the types, the table, the exclusions and the corrections. */
 tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
                                      const tern_pair_topology *topology);
-
-tern_status tern_check_pair_topology(tern_context *ctx, const tern_pair_topology *topology,
-                                     size_t atom_count);
 
 TERN_END_DECLS
 #endif

@@ -37,11 +37,11 @@ static void run_batch(const pair_constants *c, const cpu_task *task, const pair_
         qq[v] = d[3] * c->prefactor;
     }
     if (c->degree == DEGREE_HIGH)
-        pair_polynomial(c, c->force, DEGREE_HIGH, VECTORS, r2, forces);
+        pair_polynomial(c->centre, c->force, DEGREE_HIGH, VECTORS, r2, forces);
     else
-        pair_polynomial(c, c->force, DEGREE_LOW, VECTORS, r2, forces);
+        pair_polynomial(c->centre, c->force, DEGREE_LOW, VECTORS, r2, forces);
     if (tally)
-        pair_polynomial(c, c->energy, DEGREE_HIGH, VECTORS, r2, energies);
+        pair_polynomial(c->centre, c->energy, DEGREE_HIGH, VECTORS, r2, energies);
     for (int v = 0; v < VECTORS; v++)
         forces[v] *= qq[v], energies[v] *= qq[v];
     for (int k = 0; k < count; k++)

@@ -38,8 +38,8 @@ typedef struct own_cluster {
 
 /* Known at compile time wherever it is used. */
 typedef struct variant {
-    int degree;
-    bool switched, energy;
+    int degree, lj_form;
+    bool energy;
 } variant;
 
 TERN_INLINE bool all_equal(int_lanes values, int32_t value)
@@ -159,7 +159,7 @@ TERN_INLINE void coulomb_pass(const pair_constants *restrict c, variant kind,
         for (int i = 0; i < CLUSTER; i++)
             r2[i] = distance2(c, own, i, s, v, masked);
         if (kind.degree != DEGREE_RATIO)
-            pair_polynomial(c, c->force, kind.degree, CLUSTER, r2, smooth);
+            pair_polynomial(c->centre, c->force, kind.degree, CLUSTER, r2, smooth);
         TERN_UNROLL
 
         for (int i = 0; i < CLUSTER; i++) {
@@ -181,6 +181,7 @@ TERN_INLINE void lj_pass(const tern_nbnxm *restrict self, variant kind, own_clus
                          int i, int32_t type, stretch *restrict s)
 {
     const pair_constants *c = &self->constants;
+    const bool switched = kind.lj_form == LJ_SWITCHED;
     const size_t row = (size_t)type * (size_t)self->lj.stride;
     const float *sixes = self->lj.c6 + row, *twelves = self->lj.c12 + row;
     for (int32_t v = 0; v < s->lj_end; v++) {
@@ -194,10 +195,20 @@ TERN_INLINE void lj_pass(const tern_nbnxm *restrict self, variant kind, own_clus
         }
         const lanes r2 = distance2(c, own, i, s, v, v < s->masked_end), inv_r = s->inverse_r[v][i];
         lanes *force = &s->vectors[v].pairs[i];
-        *force = pair_add_lj_force(c, kind.switched, r2, inv_r, c6, c12, *force);
+        if (kind.lj_form == LJ_GENERAL) {
+            const lanes c6_mesh = c->has_lj_mesh ? lanes_lookup(self->lj.c6_mesh + row,
+                                                                self->lj.type_count, s->types[v])
+                                                 : lanes_splat(0.0f);
+            const pair_terms lj = pair_general_lj(c, r2, inv_r, c6, c12, c6_mesh);
+            *force += lj.force;
+            if (kind.energy)
+                own->tally[TALLY_SECOND] += lj.energy;
+            continue;
+        }
+        *force = pair_add_lj_force(c, switched, r2, inv_r, c6, c12, *force);
         if (kind.energy)
-            own->tally[TALLY_SECOND] += lanes_if_below(
-                r2, c->cutoff2, pair_lj_energy(c, kind.switched, r2, inv_r, c6, c12));
+            own->tally[TALLY_SECOND] +=
+                lanes_if_below(r2, c->cutoff2, pair_lj_energy(c, switched, r2, inv_r, c6, c12));
     }
 }
 
@@ -295,24 +306,26 @@ TERN_INLINE void task_forces(const tern_nbnxm *self, const cpu_state *state, con
 
 typedef void (*task_kernel)(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task);
 
-#define KERNEL(degree, switched, energy)                                                           \
-    static void forces_##degree##_##switched##energy(const tern_nbnxm *self,                       \
-                                                     const cpu_state *state, const cpu_task *task) \
+#define KERNEL(degree, form, energy)                                                               \
+    static void forces_##degree##_##form##_##energy(const tern_nbnxm *self,                        \
+                                                    const cpu_state *state, const cpu_task *task)  \
     {                                                                                              \
-        task_forces(self, state, task, (variant){DEGREE_##degree, switched, energy});              \
+        task_forces(self, state, task, (variant){DEGREE_##degree, LJ_##form, energy});             \
     }
 #define KERNELS(degree)                                                                            \
-    KERNEL(degree, 0, 0)                                                                           \
-    KERNEL(degree, 0, 1)                                                                           \
-    KERNEL(degree, 1, 0)                                                                           \
-    KERNEL(degree, 1, 1)                                                                           \
+    KERNEL(degree, PLAIN, 0)                                                                       \
+    KERNEL(degree, PLAIN, 1)                                                                       \
+    KERNEL(degree, SWITCHED, 0)                                                                    \
+    KERNEL(degree, SWITCHED, 1)                                                                    \
     static const task_kernel kernels_##degree[2][2] = {                                            \
-        {forces_##degree##_00, forces_##degree##_01},                                              \
-        {forces_##degree##_10, forces_##degree##_11}}
+        {forces_##degree##_PLAIN_0, forces_##degree##_PLAIN_1},                                    \
+        {forces_##degree##_SWITCHED_0, forces_##degree##_SWITCHED_1}}
 
 KERNELS(FLAT);
 KERNELS(RATIO);
 KERNELS(HIGH);
+KERNEL(HIGH, GENERAL, 0)
+KERNEL(HIGH, GENERAL, 1)
 
 void SIMD_NAME(tern_pair_forces)(const tern_nbnxm *self, const cpu_state *state,
                                  const cpu_task *task, bool energy)
@@ -321,5 +334,6 @@ void SIMD_NAME(tern_pair_forces)(const tern_nbnxm *self, const cpu_state *state,
     const task_kernel(*kernels)[2] = c->degree == DEGREE_FLAT ? kernels_FLAT
                                      : c->has_ratio           ? kernels_RATIO
                                                               : kernels_HIGH;
-    kernels[c->switched][energy](self, state, task);
+    static const task_kernel general[2] = {forces_HIGH_GENERAL_0, forces_HIGH_GENERAL_1};
+    (c->lj_form == LJ_GENERAL ? general : kernels[c->lj_form])[energy](self, state, task);
 }

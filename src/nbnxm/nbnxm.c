@@ -1,6 +1,6 @@
 /* The module's entry points, and the order of a search's stages. */
 #include "nbnxm/backend.h"
-#include "nbnxm/correction_kernels.h"
+#include "nbnxm/group_kernels.h"
 #include "nbnxm/search_kernels.h"
 
 TERN_CPU_MAP(grid_keys)
@@ -8,6 +8,8 @@ TERN_CPU_MAP(grid_columns)
 TERN_CPU_TEAMS(grid_cells)
 TERN_CPU_TEAMS(count_partners)
 TERN_CPU_TEAMS(list_partners)
+TERN_CPU_SUM(excluded_mesh, MESH_SUMS)
+TERN_CPU_MAP(group_energies)
 TERN_CPU_MAP(close_energies)
 
 typedef struct request {
@@ -90,6 +92,8 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     grid->first_cell = tern_pool_buffer(pool, columns + 1, sizeof *grid->first_cell);
     grid->bounds = tern_pool_buffer(pool, clusters, sizeof *grid->bounds);
     grid->slot_type = tern_pool_buffer(pool, (size_t)self->slot_count, sizeof *grid->slot_type);
+    if (self->constants.has_lj_mesh)
+        self->mesh_sums = tern_pool_buffer(pool, MESH_SUMS, sizeof *self->mesh_sums);
     TERN_TRY(pool->status);
     self->backend = ctx->backend == TERN_BACKEND_CUDA
                         ? TERN_IF_CUDA(tern_nbnxm_backend_cuda(), NULL)
@@ -219,6 +223,12 @@ tern_status tern_nbnxm_prune(tern_nbnxm *self)
     return self->backend->prune(self);
 }
 
+static pair_view view_of(const tern_nbnxm *self)
+{
+    return (pair_view){self->workspace->slots, self->list,     self->grid.slot_type, self->lj,
+                       self->exclusions,       self->constants};
+}
+
 tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
 {
     tern_context *ctx = self->pool.ctx;
@@ -227,6 +237,17 @@ tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
     TERN_TRY(require_list(self));
     self->constants.least_distance2 = MIN_DISTANCE2 + slots->softening;
     TERN_TRY(self->backend->compute(self, energy));
-    const close_energies_args closing = {*slots, self->self_energy, self->dispersion};
+    if (self->constants.has_lj_mesh && self->has_exclusions) {
+        const excluded_mesh_args args = {view_of(self), energy ? self->mesh_sums : NULL};
+        TERN_TRY(TERN_RUN(ctx, excluded_mesh, &args, self->slot_count));
+    }
+    if (energy && slots->group_count > 0) {
+        const tern_pair_model *model = &self->options.model;
+        const group_energies_args args = {view_of(self), coulomb_prefactor(model->epsilon_r) *
+                                                             tern_pair_self_potential(model)};
+        TERN_TRY(TERN_RUN(ctx, group_energies, &args, self->slot_count));
+    }
+    const close_energies_args closing = {*slots, self->self_energy, self->lj_self_energy,
+                                         self->dispersion, self->mesh_sums};
     return energy ? TERN_RUN(ctx, close_energies, &closing, 1) : TERN_OK;
 }

@@ -5,7 +5,7 @@
 #include <cub/device/device_scan.cuh>
 
 #include "gpu_utils/kernel.cuh"
-#include "nbnxm/correction_kernels.h"
+#include "nbnxm/group_kernels.h"
 #include "nbnxm/pairs_cuda.cuh"
 #include "nbnxm/search_kernels.h"
 
@@ -14,6 +14,8 @@ TERN_CUDA_MAP(grid_columns)
 TERN_CUDA_TEAMS(grid_cells, HALF_CELL)
 TERN_CUDA_WARPS(count_partners)
 TERN_CUDA_WARPS(list_partners)
+TERN_CUDA_SUM(excluded_mesh, MESH_SUMS)
+TERN_CUDA_MAP(group_energies)
 TERN_CUDA_MAP(close_energies)
 
 namespace

@@ -14,7 +14,9 @@ typedef struct ending {
 static ending ending_of(const tern_pair_model *model, int p)
 {
     const double rc = model->lj_cutoff;
-    ending e = {0.0, 0.0, model->lj_modifier == TERN_MODIFIER_NONE ? 0.0 : pow(rc, -p) / p};
+    const bool shifted = model->lj_modifier == TERN_MODIFIER_SHIFT ||
+                         model->lj_modifier == TERN_MODIFIER_FORCE_SWITCH;
+    ending e = {0.0, 0.0, shifted ? pow(rc, -p) / p : 0.0};
     if (model->lj_modifier == TERN_MODIFIER_FORCE_SWITCH) {
         const double s = rc - model->lj_switch;
         const double force = pow(rc, -p - 1), slope = -(p + 1) * force / rc;
@@ -25,8 +27,36 @@ static ending ending_of(const tern_pair_model *model, int p)
     return e;
 }
 
+/* The share of the potential that a potential switch takes off. */
+static double switched_off(const tern_pair_model *model, double r)
+{
+    const double t = fmax(r - model->lj_switch, 0.0) / (model->lj_cutoff - model->lj_switch);
+    return t * t * t * (10.0 + t * (6.0 * t - 15.0));
+}
+
+static tern_split lj_split(const tern_pair_model *model)
+{
+    return tern_split_dispersion(model->lj_cutoff, model->lj_mesh_tolerance);
+}
+
+static double mesh_energy(const tern_pair_model *model, double r2)
+{
+    const tern_split split = lj_split(model);
+    return dispersion_potential(&split, r2);
+}
+
+static double mesh_force(const tern_pair_model *model, double r2)
+{
+    const tern_split split = lj_split(model);
+    return dispersion_force(&split, r2);
+}
+
 double tern_pair_power(const tern_pair_model *model, int power, double r)
 {
+    if (model->lj_modifier == TERN_MODIFIER_POTENTIAL_SWITCH)
+        return pow(r, -power) * (1.0 - switched_off(model, r));
+    if (model->lj_mesh != TERN_LJ_MESH_NONE && power == 6)
+        return pow(r, -power) - mesh_energy(model, r * r);
     const ending e = ending_of(model, power);
     const double s = fmax(r - model->lj_switch, 0.0);
     return pow(r, -power) - power * ((e.a / 3.0 + e.b / 4.0 * s) * s * s * s + e.shift);
@@ -177,28 +207,63 @@ static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, 
     return TERN_OK;
 }
 
+static tern_status fit_lj_mesh(tern_context *ctx, const tern_pair_model *model, pair_constants *c)
+{
+    const double rc = model->lj_cutoff, tolerance = model->lj_mesh_tolerance;
+    if (model->lj_modifier > TERN_MODIFIER_SHIFT)
+        return tern_fail(
+            ctx, TERN_ERR_UNSUPPORTED,
+            "vdwtype = PME with a switch is not implemented; use vdw-modifier = Potential-shift");
+    if (!(rc >= 0.2 && rc <= 5.0 && tolerance >= 1e-8 && tolerance < 1.0))
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "vdwtype = PME with rvdw = %g and ewald-rtol-lj = %g is not implemented; "
+                         "use 0.2 to 5 nm and 1e-8 to 1",
+                         rc, tolerance);
+    lj_mesh_constants *mesh = &c->mesh;
+    mesh->split = lj_split(model);
+    mesh->centre = 0.5f * c->lj_cutoff2;
+    fit(model, mesh_energy, DEGREE_HIGH, mesh->centre, mesh->energy);
+    fit(model, mesh_force, DEGREE_HIGH, mesh->centre, mesh->force);
+    if (model->lj_modifier == TERN_MODIFIER_SHIFT)
+        mesh->shift = (float)mesh_energy(model, rc * rc);
+    return TERN_OK;
+}
+
+static int32_t lj_form_of(const tern_pair_model *m)
+{
+    if (m->lj_modifier == TERN_MODIFIER_POTENTIAL_SWITCH || m->lj_mesh != TERN_LJ_MESH_NONE)
+        return LJ_GENERAL;
+    return m->lj_modifier == TERN_MODIFIER_FORCE_SWITCH || m->lj_cutoff < m->coulomb_cutoff
+               ? LJ_SWITCHED
+               : LJ_PLAIN;
+}
+
 static tern_status check_model(tern_context *ctx, const tern_pair_model *m)
 {
     TERN_REQUIRE(ctx,
                  (unsigned)m->coulomb <= TERN_COULOMB_EWALD &&
                      (unsigned)m->coulomb_modifier <= TERN_MODIFIER_SHIFT &&
-                     (unsigned)m->lj_modifier <= TERN_MODIFIER_FORCE_SWITCH &&
+                     (unsigned)m->lj_modifier <= TERN_MODIFIER_POTENTIAL_SWITCH &&
+                     (unsigned)m->lj_mesh <= TERN_LJ_MESH_LORENTZ_BERTHELOT &&
                      m->dispersion < 2 * TERN_DISPERSION_REPULSION,
-                 "the pair model has an unknown Coulomb form, modifier or dispersion flag");
+                 "the pair model has an unknown Coulomb form, modifier, mesh or dispersion flag");
     TERN_REQUIRE(
         ctx, m->lj_cutoff >= 0.01 && m->lj_cutoff <= m->coulomb_cutoff && m->coulomb_cutoff <= 1e3,
         "the cut-offs must satisfy 0.01 <= Lennard-Jones (%g) <= Coulomb (%g) <= 1000 nm",
         m->lj_cutoff, m->coulomb_cutoff);
-    TERN_REQUIRE(ctx,
-                 m->lj_modifier != TERN_MODIFIER_FORCE_SWITCH ||
-                     (m->lj_switch >= 0 && m->lj_switch < m->lj_cutoff),
-                 "the force switch at %g nm must start before the cut-off at %g nm", m->lj_switch,
-                 m->lj_cutoff);
+    TERN_REQUIRE(
+        ctx,
+        m->lj_modifier <= TERN_MODIFIER_SHIFT || (m->lj_switch >= 0 && m->lj_switch < m->lj_cutoff),
+        "the switch at %g nm must start before the cut-off at %g nm", m->lj_switch, m->lj_cutoff);
+    TERN_REQUIRE(
+        ctx, m->lj_modifier != TERN_MODIFIER_POTENTIAL_SWITCH || m->lj_switch > 0 || !m->dispersion,
+        "a potential switch with a dispersion correction needs a positive rvdw-switch");
     TERN_REQUIRE(ctx,
                  m->epsilon_r >= 0 && m->epsilon_rf >= 0 && isfinite(m->epsilon_r + m->epsilon_rf),
                  "the permittivities %g and %g must be finite and not negative", m->epsilon_r,
                  m->epsilon_rf);
-    TERN_REQUIRE(ctx, m->coulomb != TERN_COULOMB_EWALD || split_is_valid(&m->split),
+    TERN_REQUIRE(ctx,
+                 m->coulomb != TERN_COULOMB_EWALD || split_is_valid(&m->split, TERN_SPLIT_GAUSSIAN),
                  "the split's coefficient %g is not in 0 to 1000 per nm", m->split.coefficient);
     return TERN_OK;
 }
@@ -209,8 +274,8 @@ tern_status tern_pair_constants(tern_context *ctx, const tern_pair_model *model,
     const ending six = ending_of(model, 6), twelve = ending_of(model, 12);
     const float cutoff2 = (float)(model->coulomb_cutoff * model->coulomb_cutoff);
     *c = (pair_constants){
-        .switched = model->lj_modifier == TERN_MODIFIER_FORCE_SWITCH ||
-                    model->lj_cutoff < model->coulomb_cutoff,
+        .lj_form = lj_form_of(model),
+        .has_lj_mesh = model->lj_mesh != TERN_LJ_MESH_NONE,
         .has_mesh = model->coulomb == TERN_COULOMB_EWALD,
         .prefactor = (float)coulomb_prefactor(model->epsilon_r),
         .cutoff2 = cutoff2,
@@ -221,7 +286,23 @@ tern_status tern_pair_constants(tern_context *ctx, const tern_pair_model *model,
         .twelve = {(float)twelve.a, (float)twelve.b, (float)twelve.shift},
         .split = model->split,
     };
+    if (model->lj_modifier == TERN_MODIFIER_POTENTIAL_SWITCH)
+        c->inverse_switch_width = (float)(1.0 / (model->lj_cutoff - model->lj_switch));
+    TERN_TRY(c->has_lj_mesh ? fit_lj_mesh(ctx, model, c) : TERN_OK);
     return fit_coulomb(ctx, model, c);
+}
+
+/* The integral of what a potential switch takes off r^-p, times r^2: Simpson's rule in log r. */
+static double switched_off_integral(const tern_pair_model *model, int p)
+{
+    enum { STEPS = 1024 };
+    const double step = log(model->lj_cutoff / model->lj_switch) / STEPS;
+    double sum = 0.0;
+    for (int i = 1; i <= STEPS; i++) {
+        const double r = model->lj_switch * exp(i * step);
+        sum += (i == STEPS ? 1 : 2 + 2 * (i % 2)) * switched_off(model, r) * pow(r, 3 - p);
+    }
+    return sum * step / 3.0;
 }
 
 /* What the modified r^-p lacks of the true one: at zero distance, and integrated over space. */
@@ -234,6 +315,9 @@ static double missing_power(const tern_pair_model *model, int p, double *at_zero
     const double cube[4] = {r1 * r1 * r1, 3.0 * r1 * r1, 3.0 * r1, 1.0};
     for (int k = 0; k < 4; k++)
         moment -= cube[k] * (e.a * pow(s, k + 3) / (k + 3) + e.b * pow(s, k + 4) / (k + 4));
+    /* By parts, from the lacking potential. */
+    if (model->lj_modifier == TERN_MODIFIER_POTENTIAL_SWITCH)
+        moment = 3.0 / p * (moment + switched_off_integral(model, p));
     *at_zero = p * e.shift;
     *virial = -2.0 * TERN_PI * p * moment;
     /* By parts. Without a modifier, the step at the cut-off is not made up for. */
@@ -246,7 +330,7 @@ dispersion_terms tern_pair_dispersion(const tern_pair_model *model, double atom_
 {
     const double weights[2] = {-c6, model->dispersion & TERN_DISPERSION_REPULSION ? c12 : 0.0};
     dispersion_terms terms = {0.0, 0.0, 0.0};
-    for (int k = 0; k < 2; k++) {
+    for (int k = 0; k < 2 && model->dispersion; k++) {
         double at_zero, virial;
         const double integral = missing_power(model, 6 * (k + 1), &at_zero, &virial);
         const double weight = 0.5 * atom_count * weights[k];

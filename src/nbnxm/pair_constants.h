@@ -26,6 +26,28 @@ typedef struct __attribute__((aligned(8))) lj_pair {
     float c6, c12;
 } lj_pair;
 
+/* The table has a row per type. Rows are padded with zeros to `stride`, so that a vector can load
+ * a whole short row. */
+typedef struct lj_table {
+    int32_t type_count; /* with the fillers' */
+    int32_t stride;
+    const lj_pair *pairs;
+    const float *c6, *c12; /* the same, apart */
+    const float *c6_mesh;  /* what a mesh takes for C6, without the 6; else NULL */
+} lj_table;
+
+/* The forms that kernels are compiled for. The second has a force switch or its own cut-off. The
+ * third takes a potential switch or a mesh, and is compiled for the highest degree only. */
+enum { LJ_PLAIN, LJ_SWITCHED, LJ_GENERAL };
+
+/* The mesh's part of r^-6, which pairs give back, as polynomials in r^2 - centre. */
+typedef struct lj_mesh_constants {
+    float centre, shift;
+    float force[DEGREE_HIGH + 1];
+    float energy[DEGREE_HIGH + 1];
+    tern_split split;
+} lj_mesh_constants;
+
 /* With s = max(r - switch, 0), r^-p over p gets the force a s^2 + b s^3 added, and the energy
  * a s^3 / 3 + b s^4 / 4 + shift taken off. */
 typedef struct lj_ending {
@@ -34,8 +56,8 @@ typedef struct lj_ending {
 
 typedef struct pair_constants {
     int32_t degree;
-    bool switched; /* Lennard-Jones has a switch or its own cut-off */
-    bool has_mesh;
+    int32_t lj_form;
+    bool has_mesh, has_lj_mesh;
     float prefactor;
     float least_distance2; /* MIN_DISTANCE2 and the workspace's softening */
     float cutoff2;
@@ -48,13 +70,16 @@ typedef struct pair_constants {
     float lj_cutoff2, lj_switch;
     lj_ending six, twelve;
     tern_split split;
+    float inverse_switch_width; /* of a potential switch */
+    lj_mesh_constants mesh;
 } pair_constants;
 
 tern_status tern_pair_constants(tern_context *ctx, const tern_pair_model *model,
                                 pair_constants *constants);
 
 /* The energy of two unit charges, without the prefactor and up to a constant, and that of unit
- * C6 or C12 (power 6 or 12; both positive here), at a distance within the cut-off. */
+ * C6 or C12 (power 6 or 12; both positive here), at a distance within the cut-off. A mesh is
+ * taken to have the same C6. */
 double tern_pair_coulomb(const tern_pair_model *model, double r);
 double tern_pair_power(const tern_pair_model *model, int power, double r);
 
@@ -67,7 +92,7 @@ typedef struct dispersion_terms {
     double energy, energy_volume, virial_volume;
 } dispersion_terms;
 
-/* c6 and c12 are the means over all pairs that are not excluded. */
+/* c6 and c12 are the means over all pairs that are not excluded, less what a mesh takes. */
 dispersion_terms tern_pair_dispersion(const tern_pair_model *model, double atom_count, double c6,
                                       double c12);
 

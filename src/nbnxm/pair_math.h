@@ -8,8 +8,8 @@
 #include "nbnxm/pair_constants.h"
 
 /* Evaluates a polynomial at `count` squared distances, interleaved to hide the latency. */
-TERN_INLINE void pair_polynomial(const pair_constants *c, const float *coefficients, int degree,
-                                 int count, const lanes *r2, lanes *value)
+TERN_INLINE void pair_polynomial(float centre, const float *coefficients, int degree, int count,
+                                 const lanes *r2, lanes *value)
 {
     TERN_UNROLL
     for (int i = 0; i < count; i++)
@@ -18,7 +18,7 @@ TERN_INLINE void pair_polynomial(const pair_constants *c, const float *coefficie
     for (int p = degree - 1; p >= 0; p--) {
         TERN_UNROLL
         for (int i = 0; i < count; i++)
-            value[i] = lanes_fma(value[i], r2[i] - c->centre, lanes_splat(coefficients[p]));
+            value[i] = lanes_fma(value[i], r2[i] - centre, lanes_splat(coefficients[p]));
     }
 }
 
@@ -37,7 +37,7 @@ TERN_INLINE lanes pair_coulomb_energy(const pair_constants *c, int degree, lanes
                                       lanes qq)
 {
     lanes smooth;
-    pair_polynomial(c, c->energy, degree == DEGREE_FLAT ? 1 : DEGREE_HIGH, 1, &r2, &smooth);
+    pair_polynomial(c->centre, c->energy, degree == DEGREE_FLAT ? 1 : DEGREE_HIGH, 1, &r2, &smooth);
     return (inv_r + smooth - c->coulomb_shift) * qq;
 }
 
@@ -72,6 +72,44 @@ TERN_INLINE lanes pair_lj_energy(const pair_constants *c, bool switched, lanes r
     const lanes six = s * (c->six.b / 4.0f) + c->six.a / 3.0f,
                 twelve = s * (c->twelve.b / 4.0f) + c->twelve.a / 3.0f;
     return lanes_if_below(r2, c->lj_cutoff2, energy - (c12 * twelve - c6 * six) * s * s * s);
+}
+
+typedef struct pair_terms {
+    lanes force, energy;
+} pair_terms;
+
+/* What a pair gives back for a unit C6 on the mesh, within the cut-off. */
+TERN_INLINE pair_terms pair_mesh_terms(const pair_constants *c, lanes r2)
+{
+    pair_terms terms;
+    pair_polynomial(c->mesh.centre, c->mesh.force, DEGREE_HIGH, 1, &r2, &terms.force);
+    pair_polynomial(c->mesh.centre, c->mesh.energy, DEGREE_HIGH, 1, &r2, &terms.energy);
+    return terms;
+}
+
+/* Lennard-Jones with a mesh, or else with a potential switch. */
+TERN_INLINE pair_terms pair_general_lj(const pair_constants *c, lanes r2, lanes inv_r, lanes c6,
+                                       lanes c12, lanes c6_mesh)
+{
+    lanes force = pair_add_lj_force(c, false, r2, inv_r, c6, c12, lanes_splat(0.0f));
+    lanes energy = pair_lj_energy(c, false, r2, inv_r, c6, c12);
+    if (c->has_lj_mesh) {
+        const pair_terms mesh = pair_mesh_terms(c, r2);
+        force = lanes_fma(c6_mesh, mesh.force, force);
+        energy = lanes_fma(c6_mesh, mesh.energy - c->mesh.shift, energy);
+    } else {
+        /* In t and u = 1 - t, the switch is u^3 (1 + 3 t + 6 t^2) and its slope -30 t^2 u^2. */
+        const lanes t = pair_switch_depth(c, r2, inv_r) * c->inverse_switch_width, u = 1.0f - t;
+        const lanes rest =
+            lanes_fma(lanes_fma(t, lanes_splat(6.0f), lanes_splat(3.0f)), t, lanes_splat(1.0f));
+        const lanes kept = u * u * u * rest,
+                    fall = t * t * (u * u) * (30.0f * c->inverse_switch_width);
+        force = lanes_fma(force, kept, energy * inv_r * fall);
+        energy *= kept;
+    }
+    const pair_terms terms = {lanes_if_below(r2, c->lj_cutoff2, force),
+                              lanes_if_below(r2, c->lj_cutoff2, energy)};
+    return terms;
 }
 
 /* Adds d (x) f, which is -2 times the virial of a pair at d with the force f on its far atom. */

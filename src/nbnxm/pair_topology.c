@@ -3,28 +3,7 @@
 #include "nbnxm/backend.h"
 #include "topology/split.h"
 
-enum { MAX_TYPES = 4096, ROW_ALIGNMENT = 32 };
-
-tern_status tern_check_pair_topology(tern_context *ctx, const tern_pair_topology *t,
-                                     size_t atom_count)
-{
-    TERN_REQUIRE(ctx, t && t->types && t->c6 && t->c12, "the atom types or their tables are NULL");
-    const int32_t n = t->type_count;
-    TERN_REQUIRE(ctx, n > 0 && n <= MAX_TYPES, "%d atom types is not in 1 to %d", n, MAX_TYPES);
-    for (size_t i = 0; i < atom_count; i++)
-        TERN_REQUIRE(ctx, t->types[i] >= 0 && t->types[i] < n,
-                     "atom %zu has type %d, which is not in 0 to %d", i, t->types[i], n - 1);
-    for (int32_t i = 0; i < n; i++)
-        for (int32_t j = 0; j <= i; j++)
-            TERN_REQUIRE(
-                ctx,
-                isfinite(t->c6[i * n + j] + t->c12[i * n + j]) &&
-                    t->c6[i * n + j] == t->c6[j * n + i] && t->c12[i * n + j] == t->c12[j * n + i],
-                "the Lennard-Jones parameters of types %d and %d are not finite and symmetric", j,
-                i);
-    return tern_check_atoms(ctx, "exclusion", t->exclusions, t->exclusion_count,
-                            2 * sizeof(int32_t), 2, atom_count);
-}
+enum { ROW_ALIGNMENT = 32 };
 
 static tern_status load_table(tern_nbnxm *self, tern_pool *scratch, const tern_pair_topology *t)
 {
@@ -54,6 +33,32 @@ static tern_status load_table(tern_nbnxm *self, tern_pool *scratch, const tern_p
     self->types =
         tern_pool_upload(pool, t->types, (size_t)self->workspace->atom_count, sizeof *t->types);
     return pool->status;
+}
+
+/* Uploads the C6 that the mesh takes, and points t->c6 to what it leaves. */
+static tern_status load_mesh_table(tern_nbnxm *self, tern_pool *scratch, tern_pair_topology *t)
+{
+    const size_t n = (size_t)t->type_count, stride = (size_t)self->lj.stride;
+    mesh_type *types = NULL;
+    TERN_TRY(tern_mesh_types(scratch, self->options.model.lj_mesh, t, &types));
+    float *taken = tern_pool_host(scratch, (n + 1) * stride, sizeof *taken);
+    float *left = tern_pool_host(scratch, n * n, sizeof *left);
+    TERN_TRY(scratch->status);
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < n; j++) {
+            taken[i * stride + j] = (float)tern_mesh_c6(types[i], types[j]);
+            left[i * n + j] = t->c6[i * n + j] - taken[i * stride + j];
+        }
+    }
+    double own = 0.0;
+    for (int32_t atom = 0; atom < self->workspace->atom_count; atom++)
+        own += taken[(size_t)t->types[atom] * (stride + 1)];
+    self->lj_self_energy = 0.5 * own * dispersion_potential(&self->constants.mesh.split, 0.0);
+    TERN_REQUIRE(scratch->ctx, self->lj_self_energy < 1e12,
+                 "the Lennard-Jones self energy of %g kJ/mol exceeds 1e12", self->lj_self_energy);
+    self->lj.c6_mesh = tern_pool_upload(&self->pool, taken, (n + 1) * stride, sizeof *taken);
+    t->c6 = left;
+    return self->pool.status;
 }
 
 static tern_status find_dispersion(tern_nbnxm *self, tern_pool *scratch,
@@ -119,5 +124,7 @@ tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
                         self->workspace->squared_charge * tern_pair_self_potential(model);
     TERN_REQUIRE(scratch->ctx, fabs(self->self_energy) < 1e12,
                  "the charges' self energy of %g kJ/mol exceeds 1e12", self->self_energy);
-    return find_dispersion(self, scratch, t, (exclusion_table){first, partners});
+    tern_pair_topology off_mesh = *t;
+    TERN_TRY(self->constants.has_lj_mesh ? load_mesh_table(self, scratch, &off_mesh) : TERN_OK);
+    return find_dispersion(self, scratch, &off_mesh, (exclusion_table){first, partners});
 }

@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(PRUNE_BLOCK) prune_kernel(const __grid_constan
         a.list.runs[cluster].inner_count = count;
 }
 
-template <int Degree, bool Switched, bool Energy>
+template <int Degree, int Form, bool Energy>
 class ClusterForces
 {
 public:
@@ -205,15 +205,24 @@ private:
                     inv_r = inverse_sqrt(r2), qq = j.w * own[i].w;
         const bool counts = r2 < c->cutoff2 && !skip;
         float smooth;
-        pair_polynomial(c, c->force, Degree, 1, &r2, &smooth);
+        pair_polynomial(c->centre, c->force, Degree, 1, &r2, &smooth);
         float force = pair_coulomb_force(inv_r, smooth, qq);
         if (has_lj) {
-            const float2 lj = __ldg(reinterpret_cast<const float2 *>(a.lj.pairs) +
-                                    static_cast<uint32_t>(row[i] + type));
-            force = pair_add_lj_force(c, Switched, r2, inv_r, lj.x, lj.y, force);
-            if (Energy)
-                tally[TALLY_SECOND] +=
-                    counts ? pair_lj_energy(c, Switched, r2, inv_r, lj.x, lj.y) : 0.0f;
+            const uint32_t types = static_cast<uint32_t>(row[i] + type);
+            const float2 lj = __ldg(reinterpret_cast<const float2 *>(a.lj.pairs) + types);
+            if (Form == LJ_GENERAL) {
+                const float c6_mesh = c->has_lj_mesh ? __ldg(a.lj.c6_mesh + types) : 0.0f;
+                const pair_terms terms = pair_general_lj(c, r2, inv_r, lj.x, lj.y, c6_mesh);
+                force += terms.force;
+                if (Energy)
+                    tally[TALLY_SECOND] += counts ? terms.energy : 0.0f;
+            } else {
+                force = pair_add_lj_force(c, Form == LJ_SWITCHED, r2, inv_r, lj.x, lj.y, force);
+                if (Energy)
+                    tally[TALLY_SECOND] +=
+                        counts ? pair_lj_energy(c, Form == LJ_SWITCHED, r2, inv_r, lj.x, lj.y)
+                               : 0.0f;
+            }
         }
         force = counts ? force : 0.0f;
         f = vec3_add_scaled(f, vec3(d[0], d[1], d[2]), force);
@@ -242,7 +251,7 @@ private:
     float tally[TALLY_SIZE] = {};
 };
 
-template <int Degree, bool Switched, bool Energy>
+template <int Degree, int Form, bool Energy>
 __global__ void __launch_bounds__(PAIR_BLOCK, PAIR_BLOCKS_PER_SM)
     pair_kernel(const __grid_constant__ PairArgs a)
 {
@@ -253,7 +262,7 @@ __global__ void __launch_bounds__(PAIR_BLOCK, PAIR_BLOCKS_PER_SM)
     load_shifts(a, shifts);
     if (run.inner_count == 0)
         return;
-    ClusterForces<Degree, Switched, Energy> forces(a, shifts, cluster, run);
+    ClusterForces<Degree, Form, Energy> forces(a, shifts, cluster, run);
     forces.template walk<CLUSTER, true>(run.head_count, a.list.masks + run_inner_start(run));
     if (!Energy && lj_count <= 3)
         forces.template walk<3, false>(run.inner_count, nullptr);
@@ -283,8 +292,8 @@ __global__ void __launch_bounds__(PAIR_BLOCK) excluded_kernel(const __grid_const
         const float r2 = vec3_norm2(d), qq = c->prefactor * own.w * other.w;
         float force = 0.0f, energy = 0.0f;
         if (near) {
-            pair_polynomial(c, c->force, DEGREE_HIGH, 1, &r2, &force);
-            pair_polynomial(c, c->energy, DEGREE_HIGH, 1, &r2, &energy);
+            pair_polynomial(c->centre, c->force, DEGREE_HIGH, 1, &r2, &force);
+            pair_polynomial(c->centre, c->energy, DEGREE_HIGH, 1, &r2, &energy);
         } else {
             excluded_pair_far(c, r2, &force, &energy);
         }
@@ -305,11 +314,15 @@ __global__ void __launch_bounds__(PAIR_BLOCK) excluded_kernel(const __grid_const
 using Kernel = void (*)(PairArgs);
 
 template <int Degree>
-Kernel pick_kernel(bool switched, bool energy)
+Kernel pick_kernel(int form, bool energy)
 {
-    if (switched)
-        return energy ? pair_kernel<Degree, true, true> : pair_kernel<Degree, true, false>;
-    return energy ? pair_kernel<Degree, false, true> : pair_kernel<Degree, false, false>;
+    if (form == LJ_GENERAL)
+        return energy ? pair_kernel<DEGREE_HIGH, LJ_GENERAL, true>
+                      : pair_kernel<DEGREE_HIGH, LJ_GENERAL, false>;
+    if (form == LJ_SWITCHED)
+        return energy ? pair_kernel<Degree, LJ_SWITCHED, true>
+                      : pair_kernel<Degree, LJ_SWITCHED, false>;
+    return energy ? pair_kernel<Degree, LJ_PLAIN, true> : pair_kernel<Degree, LJ_PLAIN, false>;
 }
 
 // The blocks divide a cell's eight warps, so every warp has a cluster.
@@ -336,7 +349,7 @@ tern_status tern_nbnxm_compute_cuda(tern_nbnxm *self, bool energy)
     const auto pick = c.degree == DEGREE_FLAT  ? pick_kernel<DEGREE_FLAT>
                       : c.degree == DEGREE_LOW ? pick_kernel<DEGREE_LOW>
                                                : pick_kernel<DEGREE_HIGH>;
-    TERN_TRY(launch(self, pick(c.switched, energy), PAIR_BLOCK));
+    TERN_TRY(launch(self, pick(c.lj_form, energy), PAIR_BLOCK));
     if (!nbnxm_corrects_exclusions(self, energy))
         return TERN_OK;
     return launch(self, energy ? excluded_kernel<true> : excluded_kernel<false>, PAIR_BLOCK);

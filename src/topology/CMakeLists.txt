@@ -1,3 +1,4 @@
 tern_add_module(topology
+    pairs.c
     split.c
     terms.c)
