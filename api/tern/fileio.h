@@ -23,7 +23,7 @@ typedef struct tern_run_input {
 /** The contents of a .tpr file. */
 typedef struct tern_tpr tern_tpr;
 
-/** Reads a whole .tpr file of GROMACS 2020 to 2026, in either precision. The result borrows `ctx`.
+/** Reads a whole .tpr file of GROMACS 2018 to 2026, in either precision. The result borrows `ctx`.
  *  Its indices are in range; the modules judge whether its values make sense.
  *  @return TERN_ERR_IO; TERN_ERR_FORMAT for a damaged file; TERN_ERR_UNSUPPORTED, with the setting
  *  named as in an .mdp file, if it asks for anything that #tern_run_input cannot express. */

@@ -12,6 +12,7 @@ tern_add_module(fileio
     output.c
     tpr.c
     tpr_atoms.c
+    tpr_features.c
     tpr_functions.c
     tpr_interactions.c
     tpr_settings.c

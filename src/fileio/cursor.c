@@ -21,6 +21,28 @@ tern_status tern_cursor_fail(tern_cursor *c, tern_status status, const char *for
     return status;
 }
 
+void tern_cursor_defer(tern_cursor *c, const char *format, ...)
+{
+    static const char more[] = "; and more";
+    char reason[160];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    if (strstr(c->reasons, reason) || strstr(c->reasons, more))
+        return;
+    const size_t used = strlen(c->reasons), room = sizeof c->reasons - used;
+    if (2 + strlen(reason) + sizeof more > room)
+        memcpy(c->reasons + used, more, sizeof more);
+    else
+        snprintf(c->reasons + used, room, "%s%s", used > 0 ? "; " : "", reason);
+}
+
+tern_status tern_cursor_refuse_deferred(tern_cursor *c)
+{
+    return c->reasons[0] ? tern_cursor_refuse(c, "%s", c->reasons) : c->status;
+}
+
 const uint8_t *tern_cursor_take(tern_cursor *c, uint64_t count, size_t size)
 {
     size_t bytes = 0;
@@ -60,7 +82,7 @@ int64_t tern_cursor_long(tern_cursor *c)
 
 bool tern_cursor_bool(tern_cursor *c)
 {
-    const uint64_t value = tern_cursor_unsigned(c, 1);
+    const uint64_t value = tern_cursor_unsigned(c, cursor_width(c, 1));
     if (value > 1)
         tern_cursor_damaged(c, "a flag that is neither true nor false");
     return value == 1;
@@ -68,8 +90,10 @@ bool tern_cursor_bool(tern_cursor *c)
 
 tern_text tern_cursor_text(tern_cursor *c)
 {
-    const uint64_t length = tern_cursor_unsigned(c, 8);
-    const uint8_t *bytes = tern_cursor_take(c, length, 1);
+    uint64_t length = tern_cursor_unsigned(c, 8);
+    if (c->xdr) /* the first word is the length with a terminator */
+        length &= UINT32_MAX;
+    const uint8_t *bytes = tern_cursor_take(c, c->xdr ? (length + 3) / 4 * 4 : length, 1);
     return bytes ? (tern_text){(const char *)bytes, (size_t)length} : (tern_text){"", 0};
 }
 

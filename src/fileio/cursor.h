@@ -17,6 +17,8 @@ typedef struct tern_cursor {
     const uint8_t *end;
     size_t real_size; /* 4 or 8 */
     tern_status status;
+    bool xdr;          /* flags and short integers fill a word, and texts are padded to words */
+    char reasons[320]; /* of tern_cursor_defer() */
 } tern_cursor;
 
 /* Bytes without a terminator. */
@@ -45,6 +47,18 @@ tern_status tern_cursor_fail(tern_cursor *c, tern_status status, const char *for
 #define tern_cursor_refuse(c, ...)                                                                 \
     tern_cursor_fail(c, TERN_ERR_UNSUPPORTED, "asks for what Tern does not support: " __VA_ARGS__)
 
+/* Notes a reason to refuse the file, as a noun phrase, and lets the reading go on. */
+void tern_cursor_defer(tern_cursor *c, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Refuses the file if there is such a reason, and returns the cursor's status. */
+tern_status tern_cursor_refuse_deferred(tern_cursor *c);
+
+/* The bytes that hold an integer of one or two. */
+static inline size_t cursor_width(const tern_cursor *c, size_t size)
+{
+    return c->xdr ? 4 : size;
+}
+
 /* Steps over `count` items of `size` bytes and returns the first, or NULL after a failure. */
 const uint8_t *tern_cursor_take(tern_cursor *c, uint64_t count, size_t size);
 /* Steps over a number of 32-bit integers and a number of reals. */
@@ -54,7 +68,7 @@ uint64_t tern_cursor_unsigned(tern_cursor *c, size_t size);
 int32_t tern_cursor_int(tern_cursor *c);
 int64_t tern_cursor_long(tern_cursor *c);
 bool tern_cursor_bool(tern_cursor *c);
-/* A 64-bit length and that many bytes. */
+/* Eight bytes that give a length, and then that many. */
 tern_text tern_cursor_text(tern_cursor *c);
 
 /* An integer in 0 to `limit` - 1. `what` names it in the message. */

@@ -18,6 +18,7 @@ typedef struct header {
     size_t bath_count;
     bool has_velocities;
     bool has_forces;
+    bool packed;
     uint64_t body_size;
 } header;
 
@@ -44,23 +45,14 @@ static tern_status load(tern_cursor *c, int file, size_t offset, size_t size, ui
     return TERN_OK;
 }
 
-/* The header is XDR. Its strings give their length twice, first with a terminator. */
-static tern_text read_header_text(tern_cursor *c)
-{
-    tern_cursor_skip(c, 1, 0);
-    const uint64_t length = tern_cursor_unsigned(c, 4);
-    const uint8_t *bytes = tern_cursor_take(c, (length + 3) / 4, 4);
-    return bytes ? (tern_text){(const char *)bytes, (size_t)length} : (tern_text){"", 0};
-}
-
-static tern_status read_version(tpr_reader *r)
+static tern_status read_version(tpr_reader *r, header *h)
 {
     tern_cursor *c = &r->cursor;
     static const char mark[] = "VERSION ";
     const size_t mark_length = sizeof mark - 1;
     if ((size_t)(c->end - c->at) < 8 + mark_length || memcmp(c->at + 8, mark, mark_length) != 0)
         return tern_cursor_fail(c, TERN_ERR_FORMAT, "is not a .tpr file; gmx grompp makes one");
-    tern_text maker = read_header_text(c);
+    tern_text maker = tern_cursor_text(c);
     const int32_t real_size = tern_cursor_int(c);
     r->version = tern_cursor_int(c);
     const int32_t generation = tern_cursor_int(c);
@@ -69,12 +61,13 @@ static tern_status read_version(tpr_reader *r)
         return tern_cursor_damaged(c, "a header that makes no sense");
     c->real_size = (size_t)real_size;
     maker = (tern_text){maker.bytes + mark_length, maker.length - mark_length};
-    if (r->version < TPX_OLDEST || r->version > TPX_NEWEST || generation < PACKED_GENERATION)
+    if (r->version < TPX_OLDEST || r->version > TPX_NEWEST)
         return tern_cursor_fail(c, TERN_ERR_UNSUPPORTED,
                                 "is from GROMACS %.*s (format %d), and Tern reads formats %d to "
-                                "%d; make it with gmx grompp of GROMACS 2020 to 2026",
+                                "%d; make it with gmx grompp of GROMACS 2018 to 2026",
                                 text_shown(maker), maker.bytes, r->version, TPX_OLDEST, TPX_NEWEST);
-    const tern_text tag = read_header_text(c);
+    h->packed = r->version >= TPX_PACKED && generation >= PACKED_GENERATION;
+    const tern_text tag = tern_cursor_text(c);
     if (!text_is(tag, "release"))
         tern_cursor_fail(c, TERN_ERR_UNSUPPORTED,
                          "is from a GROMACS with a format of its own (\"%.*s\"); make it with a "
@@ -86,7 +79,7 @@ static tern_status read_version(tpr_reader *r)
 static tern_status read_header(tpr_reader *r, header *h)
 {
     tern_cursor *c = &r->cursor;
-    TERN_TRY(read_version(r));
+    TERN_TRY(read_version(r, h));
     const int32_t atom_count = tern_cursor_index(c, INT32_MAX, "the number of atoms");
     h->bath_count = (size_t)tern_cursor_index(c, INT32_MAX, "the number of tc-grps");
     tern_cursor_skip(c, 1, 1); /* the lambda state */
@@ -96,7 +89,8 @@ static tern_status read_header(tpr_reader *r, header *h)
     h->has_velocities = tern_cursor_int(c);
     h->has_forces = tern_cursor_int(c);
     const bool has_box = tern_cursor_int(c);
-    h->body_size = tern_cursor_unsigned(c, 8);
+    if (h->packed)
+        h->body_size = tern_cursor_unsigned(c, 8);
     if (!has_settings || !has_topology || !has_positions || !has_box)
         tern_cursor_fail(c, TERN_ERR_FORMAT,
                          "cannot be run: it lacks settings, a topology, positions or a box");
@@ -104,6 +98,18 @@ static tern_status read_header(tpr_reader *r, header *h)
         tern_cursor_refuse(c, "%d atoms, which is not in 1 to %d", atom_count, TERN_MAX_ATOMS);
     r->input->system.atom_count = (size_t)atom_count;
     return c->status;
+}
+
+/* A packed body is padded to whole words. */
+static tern_status check_size(tern_cursor *c, uint64_t announced, uint64_t present)
+{
+    if (announced > present / 4 * 4)
+        return tern_cursor_fail(c, TERN_ERR_FORMAT,
+                                "is truncated: its header announces %" PRIu64
+                                " bytes and padding, and %" PRIu64 " follow",
+                                announced, present);
+    const uint64_t extra = present - (announced + 3) / 4 * 4;
+    return extra > 0 ? tern_cursor_damaged(c, "%" PRIu64 " bytes after its end", extra) : TERN_OK;
 }
 
 /* Leaves the cursor on the body, which is loaded only once the header is known to be good. */
@@ -124,12 +130,11 @@ static tern_status load_body(tpr_reader *r, int file, header *h)
     TERN_TRY(load(c, file, 0, size < MAX_HEADER_SIZE ? (size_t)size : MAX_HEADER_SIZE, start));
     TERN_TRY(read_header(r, h));
     const size_t offset = (size_t)(c->at - start);
-    /* The body is padded to whole words. */
-    if (h->body_size > (size - offset) / 4 * 4)
-        return tern_cursor_fail(c, TERN_ERR_FORMAT,
-                                "is truncated: its header announces %" PRIu64
-                                " bytes and padding, and %" PRIu64 " follow",
-                                h->body_size, size - offset);
+    if (h->packed)
+        TERN_TRY(check_size(c, h->body_size, size - offset));
+    else
+        h->body_size = size - offset;
+    c->xdr = !h->packed;
     if (h->body_size > (uint64_t)MAX_BODY_GIB << 30)
         return tern_cursor_refuse(c, "a size over %d GiB", MAX_BODY_GIB);
     uint8_t *body = tpr_allocate(r, r->scratch, (size_t)h->body_size, 1);
@@ -143,7 +148,7 @@ static tern_triangular read_triangular(tern_cursor *c, const char *what)
     const tern_vec3 b = tern_cursor_vec3(c, what);
     const tern_vec3 d = tern_cursor_vec3(c, what);
     if (a.y != 0.0f || a.z != 0.0f || b.z != 0.0f)
-        tern_cursor_refuse(c, "a matrix for %s that is not lower-triangular", what);
+        tern_cursor_defer(c, "a matrix for %s that is not lower-triangular", what);
     return (tern_triangular){a.x, b.x, d.x, b.y, d.y, d.z};
 }
 
@@ -175,6 +180,8 @@ static tern_status read_body(tpr_reader *r, const header *h)
     if (c->at != c->end)
         return tern_cursor_damaged(c, "%td bytes left over after the settings", c->end - c->at);
     TERN_TRY(tern_tpr_expand_atoms(r));
+    tern_tpr_check_functions(r);
+    TERN_TRY(tern_cursor_refuse_deferred(c));
     return tern_tpr_expand_interactions(r);
 }
 
@@ -182,7 +189,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *path)
 {
     tern_tpr *self = object;
     TERN_REQUIRE(scratch->ctx, path, "the path of the .tpr file is NULL");
-    tpr_reader r = {.cursor = {.ctx = scratch->ctx, .path = path},
+    tpr_reader r = {.cursor = {.ctx = scratch->ctx, .path = path, .xdr = true},
                     .pool = &self->pool,
                     .scratch = scratch,
                     .input = &self->input};

@@ -1,7 +1,8 @@
 /* What the parts of the .tpr reader share.
  *
  * A file holds each kind of molecule once, and its settings come last. So a first pass checks
- * the topology and notes where its arrays lie, and a second one expands them atom by atom. */
+ * the topology and notes where its arrays lie, and a second one expands them atom by atom.
+ * Refusals are deferred to the end of the file, so that they are never the result of damage. */
 #ifndef TERN_FILEIO_TPR_H
 #define TERN_FILEIO_TPR_H
 
@@ -13,21 +14,32 @@
 
 /* The first version of the format with each change. */
 enum tpx_version {
-    TPX_OLDEST = 119, /* GROMACS 2020: a packed body with a stated size */
+    TPX_OLDEST = 112, /* GROMACS 2018 */
+    TPX_IMPLICIT_SOLVENT_GONE = 113,
+    TPX_PULL_PREVIOUS_CENTRE = 114,
+    TPX_PULL_AVERAGE = 116,
+    TPX_DENSITY_FITTING = 117, /* and a tree of the modules' internal values */
+    TPX_VSITE_2FD = 118,
+    TPX_PACKED = 119, /* GROMACS 2020: the body has a stated size, and is no longer XDR */
     TPX_EXCLUSION_GROUP = 120,
     TPX_VSITE_1 = 121,
     TPX_MULTIPLE_STEPS = 122,
     TPX_ACCELERATION_GONE = 123,
+    TPX_PULL_EXPRESSION = 124,
     TPX_GAPSYS = 125,
     TPX_ACCELERATION_BACK = 126,
     TPX_SHORTER_THOLE = 127,
     TPX_ELEMENTS_GONE = 128,
     TPX_ENSEMBLE_TEMPERATURE = 129,
+    TPX_AWH_GROWTH = 130,
     TPX_MASS_REPARTITION = 131,
+    TPX_AWH_METRIC = 132,
     TPX_PRESSURE_TOLERANCE = 133,
     TPX_MARTINI_B_STATE = 134,
     TPX_RESTRAINT_CENTRES = 135,
+    TPX_HISTOGRAM_COUNTS = 136,
     TPX_NEURAL_POTENTIAL = 137,
+    TPX_AWH_TOLERANCE = 138,
     TPX_NEWEST = 138 /* GROMACS 2026 */
 };
 
@@ -83,12 +95,15 @@ typedef struct tpr_molecule {
 } tpr_molecule;
 
 /* The bytes in a record of `residues`: a name, a number and an insertion code. */
-enum { RESIDUE_SIZE = 9 };
+static inline size_t residue_size(const tern_cursor *c)
+{
+    return 8 + cursor_width(c, 1);
+}
 
 /* The bytes in a record of `atoms`. */
 static inline size_t atom_size(const tern_cursor *c)
 {
-    return 4 * c->real_size + 16;
+    return 4 * c->real_size + 2 * cursor_width(c, 2) + 12;
 }
 
 /* Copies of a molecule. */
@@ -123,10 +138,10 @@ typedef struct tpr_reader {
      * lists only, and its block follows the `block_count` others. */
     tpr_molecule whole;
 
-    /* Whether these are refused, or how, depends on what comes later in the file. */
-    bool has_exclusion_group;
-
+    /* These are needed further on in the file. */
     tern_groups freeze_groups;
+    bool has_fixed_temperature;
+
     tpr_anchoring anchoring;
     size_t centre_count; /* fractional centres of mass for ANCHOR_CENTRED */
     const uint8_t *centres;
@@ -152,8 +167,8 @@ static inline const char *tpr_symbol(tpr_reader *r)
 /* The first pass. Each reads from the cursor and returns its status. */
 tern_status tern_tpr_read_topology(tpr_reader *r);
 tern_status tern_tpr_read_settings(tpr_reader *r);
-/* Reads a key-value tree of module settings into `options`, or steps over it if that is NULL. */
-tern_status tern_tpr_read_tree(tern_cursor *c, tern_parameters *options);
+/* Defers a refusal for each function that has entries and no use. */
+void tern_tpr_check_functions(tpr_reader *r);
 
 /* The second pass, in this order. */
 tern_status tern_tpr_expand_atoms(tpr_reader *r);

@@ -23,7 +23,7 @@ static int32_t highest_kept_residue(const tpr_reader *r)
     for (size_t i = 0; i < r->molecule_count; i++) {
         const tpr_molecule *m = &r->molecules[i];
         for (size_t k = 0; k < m->residue_count && !is_renumbered(r, m); k++) {
-            const int32_t number = int_at(m->residues + k * RESIDUE_SIZE, 1);
+            const int32_t number = int_at(m->residues + k * residue_size(&r->cursor), 1);
             highest = number > highest ? number : highest;
         }
     }
@@ -38,14 +38,15 @@ static tern_status read_atom(tpr_reader *r, const tpr_molecule *m, size_t index,
     a->masses[to] = (float)tern_cursor_real(c, "a mass");
     a->charges[to] = (float)tern_cursor_real(c, "a charge");
     tern_cursor_skip(c, 0, 2); /* state B */
-    a->types[to] = (int32_t)tern_cursor_unsigned(c, 2);
-    tern_cursor_take(c, 1, 2); /* state B */
-    if (a->types[to] >= r->input->system.pairs.type_count)
-        tern_cursor_damaged(c, "an atom of the unknown type %d", a->types[to]);
+    const uint64_t type = tern_cursor_unsigned(c, cursor_width(c, 2));
+    tern_cursor_take(c, 1, cursor_width(c, 2)); /* state B */
+    if (type >= (uint64_t)r->input->system.pairs.type_count)
+        tern_cursor_damaged(c, "an atom of the unknown type %u", (unsigned)type);
+    a->types[to] = (int32_t)type;
     if (tern_cursor_index(c, PARTICLE_KINDS, "a particle type") == PARTICLE_SHELL)
-        tern_cursor_refuse(c, "shell particles, in molecule %.64s", m->name);
+        tern_cursor_defer(c, "shell particles, in molecule %.64s", m->name);
     const size_t residue = (size_t)tern_cursor_index(c, m->residue_count, "an atom's residue");
-    cursor_seek(c, m->residues + residue * RESIDUE_SIZE);
+    cursor_seek(c, m->residues + residue * residue_size(c));
     a->labels[to].residue = tpr_symbol(r);
     a->labels[to].residue_number = tern_cursor_int(c);
     cursor_seek(c, m->atom_names + 4 * index);
@@ -92,8 +93,6 @@ static int32_t *add_exclusions(const tpr_molecule *m, int32_t first_atom, int32_
 static tern_status expand_exclusions(tpr_reader *r)
 {
     tern_cursor *c = &r->cursor;
-    if (r->has_exclusion_group)
-        return tern_cursor_refuse(c, "an intermolecular exclusion group");
     size_t count = 0;
     for (size_t i = 0; i < r->block_count; i++)
         count += r->blocks[i].copies * r->blocks[i].molecule->exclusion_count;

@@ -41,6 +41,9 @@ const tpr_function *tern_tpr_function(int number)
         [25] = {BONDED("periodic improper dihedrals", 4, 4, 1, PERIODIC_IMPROPER)},
         [26] = {REFUSED("tabulated dihedrals", 4, 2, 1)},
         [27] = {BONDED("CMAP terms", 5, 0, 2, CMAP)},
+        [28] = {REFUSED("Born 1-2 terms", 2, 0, 0), BEFORE(TPX_IMPLICIT_SOLVENT_GONE, 5)},
+        [29] = {REFUSED("Born 1-3 terms", 2, 0, 0), BEFORE(TPX_IMPLICIT_SOLVENT_GONE, 5)},
+        [30] = {REFUSED("Born 1-4 terms", 2, 0, 0), BEFORE(TPX_IMPLICIT_SOLVENT_GONE, 5)},
         [FUNCTION_PAIR] = {BONDED("pairs", 2, 4, 0, PAIR_14)},
         [FUNCTION_CHARGED_PAIR] = {BONDED("pairs with charges", 2, 5, 0, PAIR_14)},
         [36] = {REFUSED("non-bonded pairs (pairs_nb)", 2, 4, 0)},
@@ -62,7 +65,7 @@ const tpr_function *tern_tpr_function(int number)
         [64] = {TAKEN("settles", 3, 2, USE_WATER)},
         [65] = {REFUSED("virtual sites of type 1", 2, 0, 0), .since = TPX_VSITE_1},
         [66] = {REFUSED("virtual sites of type 2", 3, 1, 0)},
-        [67] = {REFUSED("virtual sites of type 2fd", 3, 1, 0)},
+        [67] = {REFUSED("virtual sites of type 2fd", 3, 1, 0), .since = TPX_VSITE_2FD},
         [68] = {VSITE("virtual sites of type 3", 2, 3)},
         [69] = {VSITE("virtual sites of type 3fd", 2, 3FD)},
         [70] = {VSITE("virtual sites of type 3fad", 2, 3FAD)},
@@ -70,6 +73,7 @@ const tpr_function *tern_tpr_function(int number)
         [72] = {REFUSED("virtual sites of type 4fd", 5, 3, 0)},
         [73] = {REFUSED("virtual sites of type 4fdn", 5, 3, 0)},
         [74] = {REFUSED("virtual sites of type N", 2, 1, 1)},
+        [76] = {.since = TPX_DENSITY_FITTING},
         [78] = {.since = TPX_NEURAL_POTENTIAL},
     };
     return &functions[number];

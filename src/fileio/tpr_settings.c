@@ -1,19 +1,11 @@
 /* The settings of a .tpr file, in the order in which it stores them.
  *
- * What is stepped over has no effect on a run that is accepted. The options of a refused feature
- * follow its switch, and are never reached. */
-#include "fileio/tpr.h"
+ * What is stepped over has no effect on a run that is accepted. */
+#include "fileio/tpr_settings.h"
 
-enum { REFUSE = -1, MAX_CHOICES = 18, LAMBDA_KINDS = 7 };
+#include <math.h>
 
-/* An .mdp option whose values are numbered in the file. */
-typedef struct option {
-    const char *name;
-    struct {
-        const char *word;
-        int meaning;
-    } choices[MAX_CHOICES];
-} option;
+enum { ENSEMBLE_CONSTANT = 1 }; /* ensemble-temperature-setting */
 
 /* clang-format off */
 static const option pbc = {"pbc", {{"xyz", 0}, {"no", REFUSE}, {"xy", REFUSE}, {"screw", REFUSE}}};
@@ -73,47 +65,18 @@ static const option pcoupltype = {"pcoupltype", {
 static const option refcoord_scaling = {"refcoord-scaling", {
     {"no", ANCHOR_FIXED}, {"all", ANCHOR_SCALED}, {"com", ANCHOR_CENTRED}}};
 
-static const option free_energy = {"free-energy", {
-    {"no", 0}, {"yes", REFUSE}, {"static", REFUSE}, {"slow-growth", REFUSE}, {"expanded", REFUSE}}};
 static const option constraint_algorithm = {"constraint-algorithm", {
     {"LINCS", false}, {"SHAKE", true}}};
 enum { ANNEAL_NEVER, ANNEAL_ONCE, ANNEAL_REPEATEDLY };
 static const option annealing = {"annealing", {
     {"no", ANNEAL_NEVER}, {"single", ANNEAL_ONCE}, {"periodic", ANNEAL_REPEATEDLY}}};
-static const option swapcoords = {"swapcoords", {
-    {"no", 0}, {"X", REFUSE}, {"Y", REFUSE}, {"Z", REFUSE}}};
 /* clang-format on */
-
-/* Returns the meaning of an option's value. One that does not matter is never refused. */
-static int choose_if(tern_cursor *c, const option *o, bool matters)
-{
-    size_t count = 0;
-    while (count < MAX_CHOICES && o->choices[count].word)
-        count++;
-    const int32_t value = tern_cursor_index(c, count, o->name);
-    if (o->choices[value].meaning != REFUSE)
-        return o->choices[value].meaning;
-    if (matters)
-        tern_cursor_refuse(c, "%s = %s", o->name, o->choices[value].word);
-    return 0;
-}
-
-static int choose(tern_cursor *c, const option *o)
-{
-    return choose_if(c, o, true);
-}
-
-static void refuse_switch(tern_cursor *c, const char *name)
-{
-    if (tern_cursor_bool(c))
-        tern_cursor_refuse(c, "%s = yes", name);
-}
 
 static void refuse_nonzero(tern_cursor *c, size_t reals, const char *name)
 {
     for (size_t i = 0; i < reals; i++)
         if (tern_cursor_real(c, name) != 0.0)
-            tern_cursor_refuse(c, "%s other than 0", name);
+            tern_cursor_defer(c, "%s other than 0", name);
 }
 
 /* Returns 0 for an interval that does not matter, where grompp may have left -1. */
@@ -121,7 +84,7 @@ static int32_t interval_if(tern_cursor *c, const char *name, bool matters)
 {
     const int32_t steps = tern_cursor_int(c);
     if (matters && steps < 0)
-        tern_cursor_refuse(c, "%s = %d, which is negative", name, steps);
+        tern_cursor_defer(c, "%s = %d, which is negative", name, steps);
     return matters ? steps : 0;
 }
 
@@ -145,14 +108,12 @@ static void read_run(tpr_reader *r, tern_parameters *p)
     p->step_count = tern_cursor_long(c);
     p->first_step = tern_cursor_long(c);
     p->part = tern_cursor_int(c);
-    if (r->version >= TPX_MULTIPLE_STEPS)
-        refuse_switch(c, "mts");
+    tern_tpr_read_multiple_steps(r);
     if (r->version >= TPX_MASS_REPARTITION)
         tern_cursor_skip(c, 0, 1); /* grompp has applied it to the masses */
     if (r->version >= TPX_ENSEMBLE_TEMPERATURE) {
-        tern_cursor_skip(c, 1, 0); /* the setting: without a temperature, the value is negative */
-        const double temperature = tern_cursor_real(c, "ensemble-temperature");
-        p->piston.temperature = temperature > 0.0 ? temperature : 0.0;
+        r->has_fixed_temperature = tern_cursor_int(c) == ENSEMBLE_CONSTANT;
+        p->piston.temperature = fmax(tern_cursor_real(c, "ensemble-temperature"), 0.0);
     }
 }
 
@@ -230,9 +191,9 @@ static void read_mesh(tern_cursor *c, tern_parameters *p)
     if (m->lj_mesh != TERN_LJ_MESH_NONE)
         m->lj_mesh = (tern_lj_mesh_kind)rule;
     if (used && !(tolerance > 0.0 && tolerance < 1.0 && m->coulomb_cutoff > 0.0))
-        tern_cursor_refuse(c, "PME with ewald-rtol = %g and rcoulomb = %g", tolerance,
-                           m->coulomb_cutoff);
-    if (used && c->status == TERN_OK)
+        tern_cursor_defer(c, "PME with ewald-rtol = %g and rcoulomb = %g", tolerance,
+                          m->coulomb_cutoff);
+    else if (used)
         m->split = tern_split_gaussian(m->coulomb_cutoff, tolerance);
 }
 
@@ -268,25 +229,6 @@ static void read_coupling(tpr_reader *r, tern_parameters *p)
     p->constraint_tolerance = tern_cursor_real(c, "shake-tol");
 }
 
-static void read_free_energy(tpr_reader *r)
-{
-    tern_cursor *c = &r->cursor;
-    choose(c, &free_energy);
-    tern_cursor_take(c, 1, 4 + 2 * sizeof(double)); /* the first lambda and its rate */
-    const size_t states = tern_cursor_count(c, LAMBDA_KINDS * sizeof(double), "lambda states");
-    if (states > 0)
-        tern_cursor_take(c, LAMBDA_KINDS, states * sizeof(double) + LAMBDA_KINDS);
-    tern_cursor_skip(c, 1, 3); /* soft cores */
-    tern_cursor_bool(c);
-    tern_cursor_take(c, 1, 5 * 4 + sizeof(double)); /* the output of dH/dl */
-    if (r->version >= TPX_GAPSYS)
-        tern_cursor_skip(c, 1, 3);
-    tern_cursor_skip(c, 1, 0); /* calc-lambda-neighbors */
-    refuse_switch(c, "simulated-tempering");
-    if (tern_cursor_bool(c))
-        tern_cursor_refuse(c, "free-energy = expanded");
-}
-
 static void read_algorithms(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
@@ -300,7 +242,7 @@ static void read_algorithms(tpr_reader *r, tern_parameters *p)
     if (!choose(c, &constraint_algorithm))
         p->constraint_tolerance = 0.0;
     else if (!(p->constraint_tolerance > 0.0))
-        tern_cursor_refuse(c, "shake-tol = %g", p->constraint_tolerance);
+        tern_cursor_defer(c, "shake-tol = %g", p->constraint_tolerance);
     p->lincs_order = tern_cursor_int(c);
     tern_cursor_skip(c, 0, 1); /* lincs-warnangle */
     p->lincs_iterations = tern_cursor_int(c);
@@ -309,11 +251,6 @@ static void read_algorithms(tpr_reader *r, tern_parameters *p)
     refuse_nonzero(c, 9, "deform");
     refuse_nonzero(c, 1, "cos-acceleration");
     tern_cursor_skip(c, 4, 4); /* userint and userreal */
-    refuse_switch(c, "pull");
-    refuse_switch(c, "awh");
-    refuse_switch(c, "rotation");
-    if (tern_cursor_bool(c))
-        tern_cursor_refuse(c, "IMD-group");
 }
 
 static void read_baths(tpr_reader *r, size_t count, tern_parameters *p)
@@ -332,9 +269,6 @@ static void read_baths(tpr_reader *r, size_t count, tern_parameters *p)
     for (size_t i = 0; i < count; i++)
         baths[i].time_constant = tern_cursor_real(c, "tau-t");
     p->baths = baths;
-    if (r->version < TPX_ENSEMBLE_TEMPERATURE &&
-        (p->thermostat != TERN_THERMOSTAT_NONE || p->integrator == TERN_INTEGRATOR_LANGEVIN))
-        p->piston.temperature = baths[0].temperature;
 }
 
 static void read_frozen(tpr_reader *r, size_t count)
@@ -382,10 +316,25 @@ static void read_annealing(tpr_reader *r, size_t count, tern_parameters *p)
         if (kinds[i] == ANNEAL_NEVER)
             all[i].point_count = 0;
         else if (all[i].point_count == 0)
-            tern_cursor_refuse(c, "annealing with annealing-npoints = 0");
+            tern_cursor_defer(c, "annealing with annealing-npoints = 0");
         else if (is_dynamic(p))
             p->annealing = all;
     }
+}
+
+/* The piston follows the first bath if that is annealed, and always did in older versions. */
+static void settle_piston_temperature(tpr_reader *r, tern_parameters *p)
+{
+    if (r->cursor.status != TERN_OK)
+        return;
+    const bool annealed = p->annealing && p->annealing[0].point_count > 0;
+    const bool heated =
+        p->thermostat != TERN_THERMOSTAT_NONE || p->integrator == TERN_INTEGRATOR_LANGEVIN;
+    if (annealed && r->has_fixed_temperature && p->piston.kind == TERN_BAROSTAT_C_RESCALE)
+        tern_cursor_defer(&r->cursor,
+                          "ensemble-temperature-setting = constant with annealing and C-rescale");
+    if (annealed || (heated && r->version < TPX_ENSEMBLE_TEMPERATURE))
+        p->piston.temperature = p->baths[0].temperature;
 }
 
 static void read_group_options(tpr_reader *r, tern_parameters *p)
@@ -401,16 +350,13 @@ static void read_group_options(tpr_reader *r, tern_parameters *p)
     read_baths(r, baths, p);
     read_frozen(r, frozen);
     refuse_nonzero(c, 3 * accelerated, "accelerate");
-    bool excluded = false;
-    for (size_t i = 0; i < energy_groups * energy_groups && c->status == TERN_OK; i++)
-        excluded |= tern_cursor_int(c) != 0;
+    for (size_t i = 0; i < energy_groups * energy_groups && c->status == TERN_OK; i++) {
+        const int32_t flags = tern_cursor_int(c);
+        if (flags != 0)
+            tern_cursor_defer(c, flags & 1 ? "energygrp-excl" : "energygrp-table");
+    }
     read_annealing(r, baths, p);
-    const int32_t walls = tern_cursor_index(c, 3, "nwall");
-    if (walls > 0)
-        tern_cursor_refuse(c, "nwall = %d", walls);
-    if (excluded)
-        tern_cursor_refuse(c, "energygrp-excl or energygrp-table");
-    tern_cursor_skip(c, 3, 4); /* the form of the walls */
+    settle_piston_temperature(r, p);
 }
 
 tern_status tern_tpr_read_settings(tpr_reader *r)
@@ -420,14 +366,21 @@ tern_status tern_tpr_read_settings(tpr_reader *r)
     read_run(r, p);
     read_schedule(r, p);
     read_pair_model(c, &p->pair_model);
+    tern_tpr_read_implicit_solvent(r);
     read_mesh(c, p);
     read_coupling(r, p);
-    read_free_energy(r);
+    tern_tpr_read_free_energy(r);
     read_algorithms(r, p);
+    tern_tpr_read_pull(r);
+    tern_tpr_read_awh(r);
+    tern_tpr_read_rotation(r);
+    tern_tpr_read_interactive(r);
     read_group_options(r, p);
-    choose(c, &swapcoords);
-    refuse_switch(c, "QMMM");
-    tern_cursor_skip(c, 2, 1); /* the rest of QM/MM */
-    TERN_TRY(tern_tpr_read_tree(c, p));
-    return tern_tpr_read_tree(c, NULL);
+    tern_tpr_read_walls(r);
+    tern_tpr_read_swaps(r);
+    tern_tpr_read_qmmm(r);
+    tern_tpr_read_tree(c, p);
+    if (r->version >= TPX_DENSITY_FITTING)
+        tern_tpr_read_tree(c, NULL);
+    return c->status;
 }

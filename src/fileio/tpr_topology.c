@@ -62,10 +62,13 @@ static tern_status read_pair_matrix(tpr_reader *r, int32_t side)
     const size_t count = (size_t)side * (size_t)side;
     if (count == 0 || count > r->type_count)
         return tern_cursor_damaged(c, "%zu parameter sets for %d atom types", r->type_count, side);
+    r->input->system.pairs.type_count = side;
     if (side > MAX_ATOM_TYPES)
-        return tern_cursor_refuse(c, "%d atom types, over the limit of %d", side, MAX_ATOM_TYPES);
-    if (r->types[0].function == FUNCTION_BUCKINGHAM)
-        return tern_cursor_refuse(c, "Buckingham potentials");
+        tern_cursor_defer(c, "%d atom types, over the limit of %d", side, MAX_ATOM_TYPES);
+    if (r->types[0].function == FUNCTION_BUCKINGHAM) {
+        tern_cursor_defer(c, "Buckingham potentials");
+        return TERN_OK;
+    }
     float *c6 = tpr_allocate(r, r->pool, count, sizeof *c6);
     float *c12 = tpr_allocate(r, r->pool, count, sizeof *c12);
     const uint8_t *next = c->at;
@@ -92,7 +95,7 @@ static tern_status read_force_field(tpr_reader *r)
     TERN_TRY(read_types(r, numbers));
     TERN_TRY(read_pair_matrix(r, atom_types));
     if (power != 12.0)
-        tern_cursor_refuse(c, "a repulsion power (reppow) of %g instead of 12", power);
+        tern_cursor_defer(c, "a repulsion power (reppow) of %g instead of 12", power);
     return c->status;
 }
 
@@ -148,10 +151,10 @@ static tern_status read_molecule(tpr_reader *r, tpr_molecule *m)
     tern_cursor *c = &r->cursor;
     m->name = tpr_symbol(r);
     m->atom_count = tern_cursor_count(c, atom_size(c), "atoms in a molecule");
-    m->residue_count = tern_cursor_count(c, RESIDUE_SIZE, "residues");
+    m->residue_count = tern_cursor_count(c, residue_size(c), "residues");
     m->atoms = tern_cursor_take(c, m->atom_count, atom_size(c));
     m->atom_names = tern_cursor_take(c, m->atom_count, 3 * 4); /* then those of their two types */
-    m->residues = tern_cursor_take(c, m->residue_count, RESIDUE_SIZE);
+    m->residues = tern_cursor_take(c, m->residue_count, residue_size(c));
     TERN_TRY(read_lists(r, m));
     tern_cursor_skip(c, tern_cursor_count(c, 4, "charge groups") + 1, 0);
     return read_exclusions(c, m);
@@ -241,8 +244,9 @@ static tern_status keep_groups(tpr_reader *r, const grouping *g, size_t name_cou
             return tern_cursor_damaged(c, "a group without a name");
         names[i] = all_names[name];
     }
-    if (members)
-        memcpy(members, g->members, g->member_count);
+    const size_t width = cursor_width(c, 1);
+    for (size_t i = 0; i < g->member_count; i++)
+        members[i] = g->members[(i + 1) * width - 1];
     *out = (tern_groups){(int32_t)g->count, names, members};
     return TERN_OK;
 }
@@ -270,7 +274,7 @@ static tern_status read_groups(tpr_reader *r)
         names[i] = tpr_symbol(r);
     for (int k = 0; k < GROUPING_COUNT; k++) {
         all[k].member_count = tern_cursor_count(c, 1, "group members");
-        all[k].members = tern_cursor_take(c, all[k].member_count, 1);
+        all[k].members = tern_cursor_take(c, all[k].member_count, cursor_width(c, 1));
     }
     TERN_TRY(c->status);
     tern_system *s = &r->input->system;
@@ -292,14 +296,34 @@ tern_status tern_tpr_read_topology(tpr_reader *r)
     TERN_TRY(read_force_field(r));
     TERN_TRY(read_molecules(r));
     TERN_TRY(read_blocks(r));
-    if (r->version < TPX_ELEMENTS_GONE)
-        tern_cursor_skip(c, tern_cursor_count(c, 4, "atom types"), 0);
+    if (r->version < TPX_ELEMENTS_GONE) { /* their elements, and once their Born parameters */
+        const size_t count = tern_cursor_count(c, 4, "atom types");
+        tern_cursor_skip(c, count, r->version < TPX_IMPLICIT_SOLVENT_GONE ? 5 * count : 0);
+    }
     TERN_TRY(read_maps(r));
     TERN_TRY(read_groups(r));
     if (r->version >= TPX_EXCLUSION_GROUP) {
         const uint64_t count = tern_cursor_unsigned(c, 8);
-        r->has_exclusion_group = count > 0;
+        if (count > 0)
+            tern_cursor_defer(c, "an intermolecular exclusion group");
         tern_cursor_skip(c, count, 0);
     }
     return c->status;
+}
+
+void tern_tpr_check_functions(tpr_reader *r)
+{
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        const tpr_function *f = tern_tpr_function(function);
+        for (size_t i = 0; i <= r->block_count && f->use == USE_REFUSED; i++) {
+            const tpr_molecule *m = r->blocks[i].molecule;
+            if (r->blocks[i].copies == 0 || m->lists[function].count == 0)
+                continue;
+            if (m->name)
+                tern_cursor_defer(&r->cursor, "%s, in molecule %.64s", f->name, m->name);
+            else
+                tern_cursor_defer(&r->cursor, "%s, between molecules", f->name);
+            break;
+        }
+    }
 }

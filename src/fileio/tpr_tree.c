@@ -1,7 +1,8 @@
 /* The key-value trees in which GROMACS's optional modules keep their settings. */
-#include "fileio/tpr.h"
+#include "fileio/tpr_settings.h"
 
-enum { MAX_DEPTH = 32 };
+/* A module is an object in a section, such as "applied-forces", which is in the root. */
+enum { MODULE_DEPTH = 2, MAX_DEPTH = 32 };
 
 /* The keys that lead to a value, from the innermost outwards. */
 typedef struct place {
@@ -22,15 +23,15 @@ static bool is_within(const place *at, const char *key)
 static void check_flag(tern_cursor *c, const place *at, bool value)
 {
     if (at->options && value && text_is(at->key, "active"))
-        tern_cursor_refuse(c, "%.*s-active = true", text_shown(at->parent->key),
-                           at->parent->key.bytes);
+        tern_cursor_defer(c, "%.*s-active = true", text_shown(at->parent->key),
+                          at->parent->key.bytes);
 }
 
 static void check_text(tern_cursor *c, const place *at, tern_text value)
 {
     if (at->options && text_is(at->key, "backend") && is_within(at, "fmm") &&
         !text_is(value, "inactive"))
-        tern_cursor_refuse(c, "fmm-backend = %.*s", text_shown(value), value.bytes);
+        tern_cursor_defer(c, "fmm-backend = %.*s", text_shown(value), value.bytes);
 }
 
 /* Returns where a number of an electric field belongs, or NULL for any other. */
@@ -62,7 +63,7 @@ static void read_members(tern_cursor *c, const place *at, bool keyed);
 
 static void read_value(tern_cursor *c, const place *at)
 {
-    const int tag = (int)tern_cursor_unsigned(c, 1);
+    const int tag = (int)tern_cursor_unsigned(c, cursor_width(c, 1));
     switch (tag) {
     case 'O':
     case 'A':
@@ -84,7 +85,7 @@ static void read_value(tern_cursor *c, const place *at)
         break;
     case 'c':
     case 'u':
-        tern_cursor_take(c, 1, 1);
+        tern_cursor_take(c, 1, cursor_width(c, 1));
         break;
     default:
         tern_cursor_damaged(c, "a module setting of the unknown type %d", tag);
@@ -93,19 +94,25 @@ static void read_value(tern_cursor *c, const place *at)
 
 static void read_members(tern_cursor *c, const place *at, bool keyed)
 {
+    /* A module is known to be idle only by its switch. The electric field has none. */
+    bool understood =
+        !at->options || !keyed || at->depth != MODULE_DEPTH || text_is(at->key, "electric-field");
     if (at->depth == MAX_DEPTH)
         tern_cursor_damaged(c, "module settings nested over %d deep", MAX_DEPTH);
     const size_t count = tern_cursor_count(c, 2, "module settings");
     for (size_t i = 0; i < count && c->status == TERN_OK; i++) {
         const place member = {keyed ? tern_cursor_text(c) : (tern_text){"", 0}, at, at->depth + 1,
                               at->options};
+        understood |= text_is(member.key, "active") ||
+                      (text_is(member.key, "backend") && text_is(at->key, "fmm"));
         read_value(c, &member);
     }
+    if (!understood)
+        tern_cursor_defer(c, "the unknown module %.*s", text_shown(at->key), at->key.bytes);
 }
 
-tern_status tern_tpr_read_tree(tern_cursor *c, tern_parameters *options)
+void tern_tpr_read_tree(tern_cursor *c, tern_parameters *options)
 {
     const place root = {{"", 0}, NULL, 0, options};
     read_members(c, &root, true);
-    return c->status;
 }

@@ -24,9 +24,9 @@ std::string packed(const std::string &text)
 
 // A good file, taken apart so that its body can change in length.
 struct Parts {
-    Parts()
+    explicit Parts(const char *name = "everything.tpr")
     {
-        const std::string bytes = contents(fixture("everything.tpr"));
+        const std::string bytes = contents(fixture(name));
         // After the tag come ten words, and then the size of the body.
         const size_t size_at = bytes.find("release") + 8 + 40;
         header = bytes.substr(0, size_at);
@@ -57,9 +57,8 @@ void expect_in_bounds(const tern_system &s)
     for (size_t i = 0; i < s.atom_count; i++) {
         ASSERT_LT(size_t(s.pairs.types[i]), size_t(s.pairs.type_count));
         ASSERT_LT(std::strlen(s.labels[i].name) + std::strlen(s.labels[i].residue), 10000u);
-        if (s.temperature_groups.of_atom) {
-            ASSERT_LT(s.temperature_groups.of_atom[i], s.temperature_groups.count);
-        }
+        for (const tern_groups &g : {s.temperature_groups, s.energy_groups})
+            ASSERT_LT(g.of_atom ? g.of_atom[i] : 0, g.count);
     }
     expect_atoms(s, s.pairs.exclusions, 2 * s.pairs.exclusion_count);
     for (const tern_bonded_list *l = s.bonded; l < s.bonded + s.bonded_count; l++)
@@ -123,22 +122,46 @@ TEST_F(TprDamage, SaysWhatIsThereInstead)
 
 TEST_F(TprDamage, RefusesOtherVersionsWithTheRemedy)
 {
-    for (int version : {118, 139}) {
+    for (int version : {111, 139}) {
         Parts parts;
         parts.header.replace(parts.header.find(big_endian(138, 4)), 4, big_endian(version, 4));
         EXPECT_EQ(read(parts.joined()), TERN_ERR_UNSUPPORTED);
         EXPECT_TRUE(says("format " + std::to_string(version)));
+        EXPECT_TRUE(says("formats 112 to 138"));
         EXPECT_TRUE(says("gmx grompp"));
     }
 }
 
-TEST_F(TprDamage, NoticesTruncationAtEveryLength)
+TEST_F(TprDamage, NoticesAFileOfAnyOtherLength)
 {
-    const std::string bytes = contents(fixture("everything.tpr"));
-    ASSERT_EQ(read(bytes), TERN_OK);
-    for (size_t length = 0; length < bytes.size(); length++)
-        ASSERT_EQ(read(bytes.substr(0, length)), TERN_ERR_FORMAT) << length;
-    EXPECT_TRUE(says("is truncated"));
+    // The second has no stated size, and damage must outweigh all that it would be refused for.
+    for (const char *name : {"everything.tpr", "versions/2019-many.tpr"}) {
+        const std::string bytes = contents(fixture(name));
+        for (size_t length = 0; length < bytes.size(); length++)
+            ASSERT_EQ(read(bytes.substr(0, length)), TERN_ERR_FORMAT) << name << ", " << length;
+        EXPECT_TRUE(says("is truncated"));
+        EXPECT_EQ(read(bytes + big_endian(0, 4)), TERN_ERR_FORMAT);
+        EXPECT_TRUE(says("4 bytes"));
+    }
+}
+
+// Format 112 is format 116 with the parameters of implicit solvent.
+TEST_F(TprDamage, ReadsTheFormatOfGromacs2018)
+{
+    const auto word = [](uint32_t value) { return big_endian(value, 4); };
+    const auto with_solvent = [&](uint32_t solvent) {
+        std::string bytes = contents(fixture("versions/2019.tpr"));
+        bytes.replace(bytes.find(word(116)), 4, word(112));
+        const std::string elements = word(4) + word(~0u) + word(~0u) + word(~0u) + word(~0u);
+        bytes.insert(bytes.find(elements) + 4, std::string(4 * 5 * 4, '\1'));
+        const std::string permittivities = word(0x40000000) + word(0) + word(0x3f800000);
+        return bytes.insert(bytes.rfind(permittivities) + 12,
+                            std::string(4 * 4, '\1') + word(solvent) + std::string(7 * 4, '\1'));
+    };
+    ASSERT_EQ(read(with_solvent(0)), TERN_OK) << message();
+    EXPECT_EQ(tern_tpr_input(tpr)->parameters.mesh[2], 48);
+    EXPECT_EQ(read(with_solvent(1)), TERN_ERR_UNSUPPORTED);
+    EXPECT_TRUE(says("implicit-solvent = GBSA"));
 }
 
 TEST_F(TprDamage, NoticesABodyOfAnyOtherLengthEvenIfTheHeaderAgrees)
@@ -163,9 +186,10 @@ TEST_F(TprDamage, CopesWithAHugeCountAnywhere)
 TEST_F(TprDamage, CopesWithRandomBytes)
 {
     std::mt19937 random(1);
-    for (const char *name : {"everything.tpr", "versions/2022-double.tpr"}) {
+    for (const char *name : {"everything.tpr", "versions/2022-double.tpr", "versions/2019.tpr",
+                             "annealed.tpr", "refused/many.tpr"}) {
         const std::string good = contents(fixture(name));
-        for (int trial = 0; trial < 10000; trial++) {
+        for (int trial = 0; trial < 4000; trial++) {
             std::string bytes = good;
             // Small changes get further than large ones.
             for (int change = 0; change <= trial % 3; change++) {
@@ -199,6 +223,17 @@ TEST_F(TprDamage, LimitsTheNestingOfModuleSettings)
     EXPECT_TRUE(says("nested"));
 }
 
+// gmx grompp -e stores it, after the box and its ratios.
+TEST_F(TprDamage, KeepsTheVelocityOfABoxThatHasInertia)
+{
+    for (const std::string name : {"scaled.tpr", "everything.tpr"}) {
+        Parts parts(name.c_str());
+        parts.body.replace(size_t{4} * (9 + 9 + 7), 4, big_endian(0x3e800000, 4));
+        ASSERT_EQ(read(parts.joined()), TERN_OK);
+        EXPECT_EQ(tern_tpr_input(tpr)->box_velocity.zy, name == "scaled.tpr" ? 0.25f : 0.0f);
+    }
+}
+
 // grompp writes these only when it is built with their libraries.
 TEST_F(TprDamage, RefusesOptionalModules)
 {
@@ -212,6 +247,13 @@ TEST_F(TprDamage, RefusesOptionalModules)
         EXPECT_EQ(read(parts.joined()), TERN_ERR_UNSUPPORTED);
         EXPECT_TRUE(says(module + "-active = true"));
     }
+}
+
+TEST_F(TprDamage, RefusesAModuleThatHasNoSwitch)
+{
+    EXPECT_EQ(read(Parts().replace(packed("electric-field"), packed("magnet")).joined()),
+              TERN_ERR_UNSUPPORTED);
+    EXPECT_TRUE(says("the unknown module magnet"));
 }
 
 } // namespace

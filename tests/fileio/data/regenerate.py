@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Makes the .tpr files of the tests with gmx grompp.
 
-regenerate.py             every case in cases.txt, with the gmx of GROMACS 2026 in PATH
-regenerate.py GMX NAME    the case "everything" as versions/NAME.tpr, with another gmx
+regenerate.py                       every case in cases.txt, with the gmx of GROMACS 2026 in PATH
+regenerate.py GMX CASE NAME [MORE]  one case as versions/NAME.tpr, with another gmx and more changes
+
+GROMACS 2019 lacks C-rescale, so its "everything" needs "pcoupl = Berendsen".
 """
 
 import subprocess
@@ -35,12 +37,15 @@ def make(gmx: str, name: str, changes: str) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) == 3:
-        make(sys.argv[1], f"versions/{sys.argv[2]}", "")
+    lines = (HERE / "cases.txt").read_text().splitlines()
+    rows = ([field.strip() for field in line.split("|")] for line in lines if line[0] != "#")
+    cases = {name: changes for name, _, changes in rows}
+    if len(sys.argv) in (4, 5):
+        gmx, case, name, *more = sys.argv[1:]
+        make(gmx, f"versions/{name}", ";".join([cases[case], *more]))
     elif len(sys.argv) == 1:
-        for line in (HERE / "cases.txt").read_text().splitlines():
-            if not line.startswith("#"):
-                name, _, changes = (field.strip() for field in line.split("|"))
+        for name, changes in cases.items():
+            if not name.startswith("old/"):
                 make("gmx", name, changes)
     else:
         sys.exit(__doc__)

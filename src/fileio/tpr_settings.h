@@ -1,0 +1,53 @@
+/* What the readers of a .tpr file's settings share. */
+#ifndef TERN_FILEIO_TPR_SETTINGS_H
+#define TERN_FILEIO_TPR_SETTINGS_H
+
+#include "fileio/tpr.h"
+
+enum { REFUSE = -1, MAX_CHOICES = 18 };
+
+/* An .mdp option whose values are numbered in the file. */
+typedef struct option {
+    const char *name;
+    struct {
+        const char *word;
+        int meaning;
+    } choices[MAX_CHOICES];
+} option;
+
+/* Returns the meaning of an option's value. One that does not matter is never refused. */
+static inline int choose_if(tern_cursor *c, const option *o, bool matters)
+{
+    size_t count = 0;
+    while (count < MAX_CHOICES && o->choices[count].word)
+        count++;
+    const int32_t value = tern_cursor_index(c, count, o->name);
+    if (o->choices[value].meaning != REFUSE)
+        return o->choices[value].meaning;
+    if (matters)
+        tern_cursor_defer(c, "%s = %s", o->name, o->choices[value].word);
+    return 0;
+}
+
+static inline int choose(tern_cursor *c, const option *o)
+{
+    return choose_if(c, o, true);
+}
+
+/* The features that Tern lacks. Each reads a switch. If that is on, it defers a refusal and steps
+ * over the feature's options. */
+void tern_tpr_read_multiple_steps(tpr_reader *r);
+void tern_tpr_read_implicit_solvent(tpr_reader *r);
+void tern_tpr_read_free_energy(tpr_reader *r); /* with tempering and expanded ensembles */
+void tern_tpr_read_pull(tpr_reader *r);
+void tern_tpr_read_awh(tpr_reader *r);
+void tern_tpr_read_rotation(tpr_reader *r);
+void tern_tpr_read_interactive(tpr_reader *r);
+void tern_tpr_read_walls(tpr_reader *r);
+void tern_tpr_read_swaps(tpr_reader *r);
+void tern_tpr_read_qmmm(tpr_reader *r);
+
+/* Reads a key-value tree of module settings into `options`, or steps over it if that is NULL. */
+void tern_tpr_read_tree(tern_cursor *c, tern_parameters *options);
+
+#endif
