@@ -152,8 +152,8 @@ TEST_F(TprDamage, ReadsTheFormatOfGromacs2018)
     const auto with_solvent = [&](uint32_t solvent) {
         std::string bytes = contents(fixture("versions/2019.tpr"));
         bytes.replace(bytes.find(word(116)), 4, word(112));
-        const std::string elements = word(4) + word(~0u) + word(~0u) + word(~0u) + word(~0u);
-        bytes.insert(bytes.find(elements) + 4, std::string(4 * 5 * 4, '\1'));
+        const std::string elements = word(3) + word(~0u) + word(~0u) + word(~0u);
+        bytes.insert(bytes.find(elements) + 4, std::string(3 * 5 * 4, '\1'));
         const std::string permittivities = word(0x40000000) + word(0) + word(0x3f800000);
         return bytes.insert(bytes.rfind(permittivities) + 12,
                             std::string(4 * 4, '\1') + word(solvent) + std::string(7 * 4, '\1'));

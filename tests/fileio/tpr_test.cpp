@@ -122,7 +122,8 @@ TEST_P(TprVersion, ReadsTheCoupling)
     EXPECT_EQ(p.thermostat, TERN_THERMOSTAT_V_RESCALE);
     // Each chain has 6 masses, 2 constraints and a fixed centre; the rest is 2 waters and an atom.
     EXPECT_NEAR(p.baths[0].degrees_of_freedom, 2 * (18 - 2 - 3), 1e-5);
-    EXPECT_NEAR(p.baths[1].degrees_of_freedom, 2 * 6 + 3, 1e-5);
+    // The grompp of 2019 counts the centre of the rest as fixed too.
+    EXPECT_NEAR(p.baths[1].degrees_of_freedom, 2 * 6 + (from("2019") ? 0 : 3), 1e-5);
     EXPECT_EQ(p.baths[1].temperature, 310);
     EXPECT_EQ(p.baths[0].time_constant, 0.5);
     EXPECT_EQ(p.baths[1].time_constant, 0.25);
