@@ -7,9 +7,12 @@ tern_add_module(fileio
     cpt_write.c
     cursor.c
     edr.c
+    g96.c
     gro.c
+    gro_read.c
     input.c
     output.c
+    pdb.c
     tpr.c
     tpr_atoms.c
     tpr_features.c
@@ -18,5 +21,7 @@ tern_add_module(fileio
     tpr_settings.c
     tpr_topology.c
     tpr_tree.c
+    trajectory.c
     trr.c
-    xtc.c)
+    xtc.c
+    xtc_read.c)

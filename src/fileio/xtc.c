@@ -12,24 +12,11 @@
 
 #include "fileio/output.h"
 #include "fileio/xdr.h"
+#include "fileio/xtc.h"
 
-enum { XTC_MAGIC = 1995, MAX_PLAIN_ATOMS = 9, HEADER_SIZE = 92, MAX_BYTES_PER_ATOM = 12 };
-enum { MAX_HOPS = 8, MIN_WIDTH = 9, MAX_WIDTH = 63, CHANGE_BITS = 5, WINDOW = 192 };
+enum { HEADER_SIZE = 92, MAX_BYTES_PER_ATOM = 12, MAX_HOPS = 8, MAX_WIDTH = 63, WINDOW = 192 };
 /* Readers hold the extent of the lattice in an int, and round it up to a power of two. */
-enum { MAX_COORDINATE = (1 << 29) - 1, MAX_JOINT_EXTENT = (1 << 24) - 1 };
-
-/* The lattice points per axis within reach of a hop, by its width. The format fixes these
- * values, which are close to 2^(width/3). */
-static const int32_t hop_span[MAX_WIDTH + 1] = {
-    0,      0,      0,      0,      0,      0,       0,       0,       0,      8,      10,
-    12,     16,     20,     25,     32,     40,      50,      64,      80,     101,    128,
-    161,    203,    256,    322,    406,    512,     645,     812,     1024,   1290,   1625,
-    2048,   2580,   3250,   4096,   5060,   6501,    8192,    10321,   13003,  16384,  20642,
-    26007,  32768,  41285,  52015,  65536,  82570,   104031,  131072,  165140, 208063, 262144,
-    330280, 416127, 524287, 660561, 832255, 1048576, 1321122, 1664510, 2097152};
-
-/* Three coordinates of 24 bits make a number of 72. */
-__extension__ typedef unsigned __int128 wide;
+enum { MAX_COORDINATE = (1 << 29) - 1 };
 
 typedef struct point {
     int32_t at[3];
@@ -52,12 +39,6 @@ typedef struct bit_writer {
     uint64_t pending;
     int count; /* under 32 between calls */
 } bit_writer;
-
-static int bit_length(wide value)
-{
-    const uint64_t high = (uint64_t)(value >> 64), low = (uint64_t)value;
-    return high ? 128 - __builtin_clzll(high) : low ? 64 - __builtin_clzll(low) : 0;
-}
 
 /* Up to 32 bits, the highest first. */
 static inline void put_bits(bit_writer *w, uint32_t value, int count)
