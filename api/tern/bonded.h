@@ -1,9 +1,11 @@
 /** @file
- *  Forces from lists of atoms: bonds, angles, dihedrals, CMAP, 1-4 pairs and position restraints.
+ *  Forces from lists of atoms: bonds, angles, dihedrals, CMAP, 1-4 pairs and restraints.
  *  #tern_term gives each kind's formula and parameters.
  *
- *  Molecules need not be whole, but the atoms of an entry must lie within half the box's least
- *  width of each other. */
+ *  Molecules need not be whole. Restraints and terms of two atoms act on the nearest image at any
+ *  distance; in other terms, successive atoms must lie within half the box's least width.
+ *
+ *  Pairs follow tern_workspace_soften() and tern_workspace_set_groups(). */
 #ifndef TERN_BONDED_H
 #define TERN_BONDED_H
 

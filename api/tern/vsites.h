@@ -1,5 +1,8 @@
 /** @file
- *  Virtual sites built from three atoms. */
+ *  Virtual sites: massless particles that follow from the positions of other atoms.
+ *
+ *  The atoms that build a site must lie within half the box's least width of the first of them.
+ *  Placing and spreading take one launch each, however the sites are nested. */
 #ifndef TERN_VSITES_H
 #define TERN_VSITES_H
 
@@ -11,7 +14,7 @@ TERN_BEGIN_DECLS
 typedef struct tern_vsites tern_vsites;
 
 /** Creates the module. It borrows the workspace and copies the sites from host memory. Sites may
- *  be built from sites, up to 16 deep. */
+ *  be built from sites, in any order and up to 16 deep. */
 TERN_API tern_status tern_vsites_create(tern_workspace *workspace, size_t count,
                                         const tern_vsite *sites, tern_vsites **out);
 

@@ -45,8 +45,23 @@ static const char *convert(tern_term term, const float *p, int32_t map_count, fl
         out[1] = 1.5f * p[2] - 0.5f * p[0];
         out[2] = 4.0f * p[3] - p[1];
         out[3] = -2.0f * p[2], out[4] = -4.0f * p[3], out[5] = 0.0f;
+    } else if (term == TERN_TERM_RESTRICTED_ANGLE || term == TERN_TERM_RESTRICTED_DIHEDRAL) {
+        out[0] = cosf(p[0]);
     }
     return NULL;
+}
+
+/* The two directions of an angle restraint may share an atom. */
+static tern_status check_atoms(const tern_bonded *self, const tern_bonded_list *list)
+{
+    const tern_term_info *info = tern_term_describe(list->term);
+    const int distinct = list->term == TERN_TERM_ANGLE_RESTRAINT ? 2 : info->atom_count;
+    for (int first = 0; first < info->atom_count; first += distinct)
+        TERN_TRY(tern_check_atoms(self->pool.ctx, info->name,
+                                  list->atoms ? list->atoms + first : NULL, list->count,
+                                  (size_t)info->atom_count * sizeof(int32_t), distinct,
+                                  (size_t)self->workspace->atom_count));
+    return TERN_OK;
 }
 
 static tern_status add_list(tern_bonded *self, tern_pool *scratch, const tern_bonded_list *list)
@@ -54,8 +69,7 @@ static tern_status add_list(tern_bonded *self, tern_pool *scratch, const tern_bo
     tern_context *ctx = scratch->ctx;
     const tern_term_info *info = tern_term_describe(list->term);
     const size_t arity = (size_t)info->atom_count, stride = (size_t)kernel_stride(list->term);
-    TERN_TRY(tern_check_atoms(ctx, info->name, list->atoms, list->count, arity * sizeof(int32_t),
-                              info->atom_count, (size_t)self->workspace->atom_count));
+    TERN_TRY(check_atoms(self, list));
     if (list->count == 0 || list->term == TERN_TERM_CONNECTION)
         return TERN_OK;
     TERN_REQUIRE(ctx, list->parameters, "the parameters of %s are NULL", info->name);
@@ -71,13 +85,14 @@ static tern_status add_list(tern_bonded *self, tern_pool *scratch, const tern_bo
     }
     self->args.batch_count += (int32_t)((list->count + BATCH - 1) / BATCH);
     bonded_list *own = &self->args.lists[self->list_count++];
-    *own = (bonded_list){list->term,
-                         (int32_t)list->count,
-                         self->args.batch_count,
-                         self->output_count,
-                         (int32_t)stride,
-                         NULL,
-                         NULL};
+    *own = (bonded_list){.term = list->term,
+                         .count = (int32_t)list->count,
+                         .end_batch = self->args.batch_count,
+                         .first_output = self->output_count,
+                         .arity = (uint8_t)arity,
+                         .stride = (uint8_t)stride,
+                         .rare = !term_is_common(list->term)};
+    self->has_rare |= own->rare;
     own->atoms =
         tern_pool_upload(&self->pool, list->atoms, list->count * arity, sizeof *list->atoms);
     own->parameters =
@@ -113,14 +128,15 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     const tern_bonded_list *by_term[MAX_LISTS] = {NULL};
     for (size_t i = 0; i < r->list_count; i++) {
         const tern_term term = r->lists[i].term;
-        TERN_REQUIRE(ctx, (unsigned)term < MAX_LISTS && !by_term[term],
+        const tern_term_info *info = tern_term_describe(term);
+        TERN_REQUIRE(ctx, info && info->atom_count > 0 && !by_term[term],
                      "bonded list %zu is of kind %d, which is unknown or given twice", i, term);
         by_term[term] = &r->lists[i];
     }
     /* The slowest kinds first, so that they do not make a launch's tail. */
     for (int arity = MAX_ARITY; arity > 0; arity--)
         for (int term = 0; term < MAX_LISTS; term++)
-            if (by_term[term] && term_arity((tern_term)term) == arity)
+            if (by_term[term] && tern_term_describe((tern_term)term)->atom_count == arity)
                 TERN_TRY(add_list(self, scratch, by_term[term]));
     return ctx->backend == TERN_BACKEND_CPU ? tern_bonded_prepare_cpu(self, scratch) : TERN_OK;
 }

@@ -16,7 +16,7 @@ tern_status tern_bonded_prepare_cpu(tern_bonded *self, tern_pool *scratch)
     for (int32_t k = 0; k < self->list_count; k++) {
         const bonded_list *list = &self->args.lists[k];
         memcpy(owners + list->first_output, list->atoms,
-               (size_t)list->count * (size_t)term_arity(list->term) * sizeof *owners);
+               (size_t)list->count * list->arity * sizeof *owners);
     }
     tern_group_by_key(outputs, owners, atoms, self->first_output, self->atom_outputs);
     return TERN_OK;

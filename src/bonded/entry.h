@@ -4,20 +4,21 @@
 
 #include <tern/bonded.h>
 
-#include "bonded/potentials.h"
+#include "bonded/rare_potentials.h"
 #include "workspace/slots.h"
 
 TERN_BEGIN_DECLS
 
 /* Work comes in batches of one kind. */
-enum { BATCH = 64, MAX_ARITY = 5, MAX_LISTS = TERN_TERM_COULOMB_14 };
+enum { BATCH = 64, MAX_ARITY = 5, MAX_LISTS = TERN_TERM_COUNT };
 
 typedef struct bonded_list {
     tern_term term;
     int32_t count;
     int32_t end_batch;
     int32_t first_output; /* the number of atoms named in the lists before it */
-    int32_t stride;
+    uint8_t arity, stride;
+    bool rare;
     const int32_t *atoms;
     const float *parameters; /* as potentials.h takes them */
 } bonded_list;
@@ -34,6 +35,7 @@ struct tern_bonded {
     tern_workspace *workspace;
     bonded_args args;
     int32_t list_count, output_count;
+    bool has_rare;
     /* The CPU writes each entry's forces apart, and then collects them by atom. */
     tern_vec3 *outputs;
     int32_t *first_output, *atom_outputs;
@@ -56,33 +58,47 @@ TERN_INLINE const bonded_list *batch_list(const bonded_args *a, int32_t batch, i
     return &a->lists[k];
 }
 
-TERN_INLINE int term_arity(tern_term term)
+/* Where a list's two energies go. Only pairs have a second. */
+TERN_INLINE tern_term first_energy(const bonded_list *list)
+{
+    return list->term == TERN_TERM_LISTED_PAIR ? TERN_TERM_LJ : list->term;
+}
+
+TERN_INLINE tern_term second_energy(const bonded_list *list)
+{
+    return list->term == TERN_TERM_LISTED_PAIR ? TERN_TERM_COULOMB : TERN_TERM_COULOMB_14;
+}
+
+/* The kinds that common_energy() and position_restraint() cover. The kernels have a variant for
+ * these alone, so that the others cost them neither registers nor branches. */
+static inline bool term_is_common(tern_term term)
 {
     switch (term) {
-    case TERN_TERM_POSITION_RESTRAINT:
-        return 1;
+    case TERN_TERM_BOND:
+    case TERN_TERM_GROMOS_BOND:
+    case TERN_TERM_SPRING:
     case TERN_TERM_ANGLE:
     case TERN_TERM_GROMOS_ANGLE:
     case TERN_TERM_UREY_BRADLEY:
-        return 3;
     case TERN_TERM_PROPER:
     case TERN_TERM_RYCKAERT_BELLEMANS:
     case TERN_TERM_FOURIER:
     case TERN_TERM_IMPROPER:
     case TERN_TERM_PERIODIC_IMPROPER:
-        return 4;
     case TERN_TERM_CMAP:
-        return 5;
+    case TERN_TERM_PAIR_14:
+    case TERN_TERM_POSITION_RESTRAINT:
+        return true;
     default:
-        return 2;
+        return false;
     }
 }
 
-TERN_INLINE float chain_energy(const bonded_args *a, tern_term term, int arity, const tern_vec3 *b,
-                               const float *p, tern_vec3 *g, float *coulomb)
+TERN_INLINE float common_energy(const bonded_args *a, tern_term term, int arity, const tern_vec3 *b,
+                                const float *p, tern_vec3 *g, float *coulomb)
 {
     if (arity == 2 && term == TERN_TERM_PAIR_14)
-        return pair_14(b[0], p, g, coulomb);
+        return listed_pair(b[0], p, a->slots.softening, g, coulomb);
     if (arity == 2)
         return term == TERN_TERM_GROMOS_BOND ? gromos_bond(b[0], p, g)
                                              : harmonic_bond(b[0], p[0], p[1], g);
@@ -97,49 +113,131 @@ TERN_INLINE float chain_energy(const bonded_args *a, tern_term term, int arity, 
     return term == TERN_TERM_IMPROPER ? harmonic_dihedral(b, p, g) : power_dihedral(b, p, g);
 }
 
-/* Its virial is what scaling the box does to the energy, where the anchor follows the box as far
- * as its fractional part says. Only the diagonal is kept: the force does not conserve angular
- * momentum, and no barostat here shears. */
-TERN_INLINE tern_vec3 position_restraint(const tern_lattice *lattice, tern_vec3 x, const float *p,
-                                         double *tally)
+TERN_INLINE float rare_bond(const tern_slots *slots, tern_term term, tern_vec3 b, const float *p,
+                            tern_vec3 *g, float *coulomb)
+{
+    switch (term) {
+    case TERN_TERM_MORSE:
+        return morse_bond(b, p, g);
+    case TERN_TERM_CUBIC_BOND:
+        return cubic_bond(b, p, g);
+    case TERN_TERM_FENE:
+        return fene_bond(b, p, slots->faults, g);
+    case TERN_TERM_BOND_RESTRAINT:
+        return bond_restraint(b, p, g);
+    case TERN_TERM_LISTED_PAIR:
+        return listed_pair(b, p, slots->softening, g, coulomb);
+    default: {
+        tern_vec3 on_axis = vec3_zero();
+        return angle_restraint(b, vec3(0.0f, 0.0f, 1.0f), p, g, &on_axis);
+    }
+    }
+}
+
+TERN_INLINE float rare_angle(tern_term term, const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    switch (term) {
+    case TERN_TERM_RESTRICTED_ANGLE:
+        return restricted_angle(b, p, g);
+    case TERN_TERM_LINEAR_ANGLE:
+        return linear_angle(b, p, g);
+    case TERN_TERM_BOND_BOND:
+        return bond_bond(b, p, g);
+    case TERN_TERM_BOND_ANGLE:
+        return bond_angle(b, p, g);
+    default:
+        return quartic_angle(b, p, g);
+    }
+}
+
+TERN_INLINE float rare_dihedral(tern_term term, const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    switch (term) {
+    case TERN_TERM_RESTRICTED_DIHEDRAL:
+        return restricted_dihedral(b, p, g);
+    case TERN_TERM_BENDING_TORSION:
+        return bending_torsion(b, p, g);
+    case TERN_TERM_DIHEDRAL_RESTRAINT:
+        return dihedral_restraint(b, p, g);
+    default:
+        return angle_restraint(b[0], b[2], p, &g[0], &g[2]);
+    }
+}
+
+/* a - b at any distance. In a triclinic box the quick image of a long vector may not be the
+ * shortest. */
+TERN_INLINE tern_vec3 shortest_between(const tern_lattice *lattice, tern_vec3 a, tern_vec3 b)
+{
+    const tern_triangular *box = &lattice->box;
+    const float flat = box->xx < box->yy ? box->xx : box->yy;
+    const float width = flat < box->zz ? flat : box->zz;
+    const tern_vec3 d = lattice_between(lattice, a, b);
+    if (__builtin_expect(vec3_norm2(d) > 0.25f * width * width, 0))
+        return lattice_shortest(lattice, d);
+    return d;
+}
+
+/* The force on an atom that is tied to an anchor. Its virial is what scaling the box does to the
+ * energy, where the anchor follows the box as far as its fractional part says. Only the diagonal
+ * is kept, as in GROMACS: the force does not conserve angular momentum. */
+TERN_INLINE tern_vec3 anchor_force(const tern_lattice *lattice, bool flat, tern_vec3 x,
+                                   const float *p, double *tally)
 {
     const tern_vec3 fixed = vec3(p[3], p[4], p[5]);
     const tern_vec3 anchor = vec3_add(fixed, vec3_transform(vec3(p[6], p[7], p[8]), &lattice->box));
-    const tern_vec3 d = lattice_between(lattice, x, anchor);
-    const tern_vec3 f = vec3(-p[0] * d.x, -p[1] * d.y, -p[2] * d.z);
+    const tern_vec3 d = shortest_between(lattice, x, anchor);
+    tern_vec3 g;
+    const float energy = flat ? flat_bottom(d, p, &g) : position_restraint(d, p, &g);
     if (tally) {
-        tally[TALLY_FIRST] -= 0.5f * vec3_dot(f, d);
-        tally[TERN_XX] -= 0.5f * (d.x + fixed.x) * f.x;
-        tally[TERN_YY] -= 0.5f * (d.y + fixed.y) * f.y;
-        tally[TERN_ZZ] -= 0.5f * (d.z + fixed.z) * f.z;
+        tally[TALLY_FIRST] += energy;
+        tally[TERN_XX] += 0.5f * (d.x + fixed.x) * g.x;
+        tally[TERN_YY] += 0.5f * (d.y + fixed.y) * g.y;
+        tally[TERN_ZZ] += 0.5f * (d.z + fixed.z) * g.z;
     }
-    return f;
+    return vec3_scale(g, -1.0f);
 }
 
-/* Gives an entry's slots and the forces on them. `arity` is known at compile time, and so is
- * whether there is a tally. */
-TERN_INLINE void entry_forces(const bonded_args *a, const tern_lattice *lattice,
-                              const bonded_list *list, int arity, int32_t entry, int32_t *slots,
-                              tern_vec3 *f, double *tally)
+TERN_INLINE void add_to_groups(const tern_slots *s, tern_term term, const int32_t *atoms, float lj,
+                               float coulomb)
 {
-    const float *p = list->parameters + (size_t)entry * (size_t)list->stride;
+    const bool is_14 = term == TERN_TERM_PAIR_14;
+    if (s->group_count == 0 || !(is_14 || term == TERN_TERM_LISTED_PAIR))
+        return;
+    const int32_t i = s->groups[atoms[0]], j = s->groups[atoms[1]];
+    sum_add(slots_group_sum(s, i, j, is_14 ? TERN_GROUP_LJ_14 : TERN_GROUP_LJ), lj, s->faults);
+    sum_add(slots_group_sum(s, i, j, is_14 ? TERN_GROUP_COULOMB_14 : TERN_GROUP_COULOMB), coulomb,
+            s->faults);
+}
+
+/* Gives an entry's slots and the forces on them. `arity` and `rare` are the list's, but known at
+ * compile time. */
+TERN_INLINE void entry_forces(const bonded_args *a, const tern_lattice *lattice,
+                              const bonded_list *list, int arity, bool rare, int32_t entry,
+                              int32_t *slots, tern_vec3 *f, double *tally)
+{
+    const float *p = list->parameters + (size_t)entry * list->stride;
+    const int32_t *atoms = list->atoms + (size_t)entry * (size_t)arity;
     tern_vec3 x[MAX_ARITY], b[MAX_ARITY - 1], g[MAX_ARITY - 1];
     TERN_UNROLL
     for (int k = 0; k < arity; k++) {
-        slots[k] = a->slots.place[list->atoms[entry * arity + k]].slot;
+        slots[k] = a->slots.place[atoms[k]].slot;
         x[k] = slots_position(&a->slots, slots[k]);
     }
     if (arity == 1) {
-        f[0] = position_restraint(lattice, x[0], p, tally);
+        f[0] = anchor_force(lattice, rare, x[0], p, tally);
         return;
     }
     TERN_UNROLL
     for (int k = 0; k < arity - 1; k++) {
-        b[k] = lattice_between(lattice, x[k + 1], x[k]);
+        b[k] = rare || arity == 2 ? shortest_between(lattice, x[k + 1], x[k])
+                                  : lattice_between(lattice, x[k + 1], x[k]);
         g[k] = vec3_zero();
     }
     float coulomb = 0.0f;
-    const float energy = chain_energy(a, list->term, arity, b, p, g, &coulomb);
+    const float energy = !rare        ? common_energy(a, list->term, arity, b, p, g, &coulomb)
+                         : arity == 2 ? rare_bond(&a->slots, list->term, b[0], p, g, &coulomb)
+                         : arity == 3 ? rare_angle(list->term, b, p, g)
+                                      : rare_dihedral(list->term, b, p, g);
     TERN_UNROLL
     for (int k = 0; k < arity; k++)
         f[k] = vec3_sub(k < arity - 1 ? g[k] : vec3_zero(), k > 0 ? g[k - 1] : vec3_zero());
@@ -149,6 +247,8 @@ TERN_INLINE void entry_forces(const bonded_args *a, const tern_lattice *lattice,
         TERN_UNROLL
         for (int k = 0; k < arity - 1; k++)
             tensor_add_outer(tally, b[k], g[k], 0.5f);
+        if (arity == 2)
+            add_to_groups(&a->slots, list->term, atoms, energy, coulomb);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The bonded potentials.
+/* The bonded potentials of the common force fields.
  *
  * Each takes the links b[k] = x[k + 1] - x[k] along its chain of atoms, adds the energy's gradient
  * by each link to g[k], and returns the energy. Forces and virial follow from those alike for all
@@ -11,16 +11,42 @@
 #include "core/units.h"
 #include "core/vec.h"
 
+#define TINY_SQUARE 1e-30f
+
 /* Zero for zero, so that a direction that is undefined gets no force. */
 TERN_INLINE float safe_inverse_sqrt(float x)
 {
-    return x > 1e-30f ? inverse_sqrt(x) : 0.0f;
+    return x > TINY_SQUARE ? inverse_sqrt(x) : 0.0f;
+}
+
+/* The sum of c[n] x^n up to `degree`, and its slope. */
+TERN_INLINE float polynomial(const float *c, int degree, float x, float *slope)
+{
+    float value = c[degree];
+    *slope = 0.0f;
+    TERN_UNROLL
+    for (int n = degree - 1; n >= 0; n--) {
+        *slope = multiply_add(*slope, x, value);
+        value = multiply_add(value, x, c[n]);
+    }
+    return value;
+}
+
+TERN_INLINE float length_of(tern_vec3 b)
+{
+    return sqrtf(vec3_norm2(b));
+}
+
+/* Each *_apply() adds to g, given the energy's slope by one coordinate. */
+TERN_INLINE void length_apply(tern_vec3 b, float slope, tern_vec3 *g)
+{
+    *g = vec3_add_scaled(*g, b, slope * safe_inverse_sqrt(vec3_norm2(b)));
 }
 
 TERN_INLINE float harmonic_bond(tern_vec3 b, float r0, float k, tern_vec3 *g)
 {
-    const float r2 = vec3_norm2(b), stretch = sqrtf(r2) - r0;
-    *g = vec3_add_scaled(*g, b, k * stretch * safe_inverse_sqrt(r2));
+    const float stretch = length_of(b) - r0;
+    length_apply(b, k * stretch, g);
     return 0.5f * k * stretch * stretch;
 }
 
@@ -32,9 +58,10 @@ TERN_INLINE float gromos_bond(tern_vec3 b, const float *p, tern_vec3 *g)
 }
 
 /* Returns the Lennard-Jones energy. */
-TERN_INLINE float pair_14(tern_vec3 b, const float *p, tern_vec3 *g, float *coulomb)
+TERN_INLINE float listed_pair(tern_vec3 b, const float *p, float softening, tern_vec3 *g,
+                              float *coulomb)
 {
-    const float inv_r = inverse_sqrt(vec3_norm2(b)), inv_r2 = inv_r * inv_r,
+    const float inv_r = inverse_sqrt(vec3_norm2(b) + softening), inv_r2 = inv_r * inv_r,
                 inv_r6 = inv_r2 * inv_r2 * inv_r2;
     const float attraction = p[0] * inv_r6, repulsion = p[1] * inv_r6 * inv_r6;
     *coulomb = p[2] * inv_r;
@@ -42,25 +69,69 @@ TERN_INLINE float pair_14(tern_vec3 b, const float *p, tern_vec3 *g, float *coul
     return repulsion - attraction;
 }
 
-/* By the normal rather than the cosine, which keeps its precision near 180 degrees. */
-TERN_INLINE float harmonic_angle(const tern_vec3 *b, const float *p, tern_vec3 *g)
+/* The angle at the atom between two links. By the normal rather than the cosine, which keeps its
+ * precision near 180 degrees. */
+typedef struct bend {
+    float angle, inverse_normal;
+    tern_vec3 normal;
+} bend;
+
+TERN_INLINE bend bend_of(const tern_vec3 *b)
 {
     const tern_vec3 normal = vec3_cross(b[0], b[1]);
     const float n2 = vec3_norm2(normal), inv_n = safe_inverse_sqrt(n2);
-    const float bend = atan2f(n2 * inv_n, -vec3_dot(b[0], b[1])) - p[0];
-    const float torque = p[1] * bend * inv_n;
-    g[0] = vec3_add_scaled(g[0], vec3_cross(normal, b[0]), torque / vec3_norm2(b[0]));
-    g[1] = vec3_add_scaled(g[1], vec3_cross(b[1], normal), torque / vec3_norm2(b[1]));
-    return 0.5f * p[1] * bend * bend;
+    const bend result = {atan2f(n2 * inv_n, -vec3_dot(b[0], b[1])), inv_n, normal};
+    return result;
+}
+
+TERN_INLINE void bend_apply(const bend *t, const tern_vec3 *b, float slope, tern_vec3 *g)
+{
+    const float torque = slope * t->inverse_normal;
+    g[0] = vec3_add_scaled(g[0], vec3_cross(t->normal, b[0]),
+                           torque / (vec3_norm2(b[0]) + TINY_SQUARE));
+    g[1] = vec3_add_scaled(g[1], vec3_cross(b[1], t->normal),
+                           torque / (vec3_norm2(b[1]) + TINY_SQUARE));
+}
+
+TERN_INLINE float harmonic_angle(const tern_vec3 *b, const float *p, tern_vec3 *g)
+{
+    const bend t = bend_of(b);
+    const float excess = t.angle - p[0];
+    bend_apply(&t, b, p[1] * excess, g);
+    return 0.5f * p[1] * excess * excess;
+}
+
+/* The same angle, for potentials of its cosine. */
+typedef struct corner {
+    float cosine, inverse_length[2];
+    tern_vec3 unit[2];
+} corner;
+
+TERN_INLINE corner corner_of(const tern_vec3 *b)
+{
+    corner c;
+    TERN_UNROLL
+    for (int k = 0; k < 2; k++) {
+        c.inverse_length[k] = safe_inverse_sqrt(vec3_norm2(b[k]));
+        c.unit[k] = vec3_scale(b[k], c.inverse_length[k]);
+    }
+    c.cosine = -vec3_dot(c.unit[0], c.unit[1]);
+    return c;
+}
+
+TERN_INLINE void corner_apply(const corner *c, float slope, tern_vec3 *g)
+{
+    TERN_UNROLL
+    for (int k = 0; k < 2; k++)
+        g[k] = vec3_add_scaled(g[k], vec3_reject(c->unit[1 - k], c->unit[k]),
+                               -slope * c->inverse_length[k]);
 }
 
 TERN_INLINE float gromos_angle(const tern_vec3 *b, const float *p, tern_vec3 *g)
 {
-    const float inv0 = inverse_sqrt(vec3_norm2(b[0])), inv1 = inverse_sqrt(vec3_norm2(b[1]));
-    const tern_vec3 u0 = vec3_scale(b[0], inv0), u1 = vec3_scale(b[1], inv1);
-    const float excess = -vec3_dot(u0, u1) - p[0];
-    g[0] = vec3_add_scaled(g[0], vec3_reject(u1, u0), -p[1] * excess * inv0);
-    g[1] = vec3_add_scaled(g[1], vec3_reject(u0, u1), -p[1] * excess * inv1);
+    const corner c = corner_of(b);
+    const float excess = c.cosine - p[0];
+    corner_apply(&c, p[1] * excess, g);
     return 0.5f * p[1] * excess * excess;
 }
 
@@ -123,22 +194,23 @@ TERN_INLINE float periodic_dihedral(const tern_vec3 *b, const float *p, tern_vec
 TERN_INLINE float power_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *g)
 {
     const torsion t = torsion_of(b);
-    float energy = p[5], slope = 0.0f;
-    TERN_UNROLL
-    for (int n = 4; n >= 0; n--) {
-        slope = multiply_add(slope, -t.cosine, energy);
-        energy = multiply_add(energy, -t.cosine, p[n]);
-    }
+    float slope;
+    const float energy = polynomial(p, 5, -t.cosine, &slope);
     torsion_apply(&t, slope * t.sine, g);
     return energy;
+}
+
+/* How far the angle is from phi0, the short way round. */
+TERN_INLINE float torsion_from(const torsion *t, float phi0)
+{
+    const float turn = (float)(2.0 * TERN_PI), twist = atan2f(t->sine, t->cosine) - phi0;
+    return twist - turn * round_small(twist / turn);
 }
 
 TERN_INLINE float harmonic_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *g)
 {
     const torsion t = torsion_of(b);
-    const float turn = (float)(2.0 * TERN_PI);
-    float twist = atan2f(t.sine, t.cosine) - p[0];
-    twist -= turn * round_small(twist / turn);
+    const float twist = torsion_from(&t, p[0]);
     torsion_apply(&t, p[1] * twist, g);
     return 0.5f * p[1] * twist * twist;
 }
@@ -168,8 +240,8 @@ TERN_INLINE float correction_map(const tern_vec3 *b, const float *p, const tern_
     const int32_t row = hermite_basis(&phi, size, u, du), column = hermite_basis(&psi, size, v, dv);
     float energy = 0.0f, by_phi = 0.0f, by_psi = 0.0f;
     TERN_UNROLL
-    for (int corner = 0; corner < 4; corner++) {
-        const int i = corner / 2, j = corner % 2;
+    for (int vertex = 0; vertex < 4; vertex++) {
+        const int i = vertex / 2, j = vertex % 2;
         const int32_t node = ((int32_t)p[0] * size + (row + i) % size) * size + (column + j) % size;
         TERN_UNROLL
         for (int k = 0; k < 4; k++) {
@@ -182,6 +254,13 @@ TERN_INLINE float correction_map(const tern_vec3 *b, const float *p, const tern_
     torsion_apply(&phi, by_phi, g);
     torsion_apply(&psi, by_psi, g + 1);
     return energy;
+}
+
+/* d is the atom's offset from its anchor. This sets *g. */
+TERN_INLINE float position_restraint(tern_vec3 d, const float *p, tern_vec3 *g)
+{
+    *g = vec3(p[0] * d.x, p[1] * d.y, p[2] * d.z);
+    return 0.5f * vec3_dot(*g, d);
 }
 
 #endif

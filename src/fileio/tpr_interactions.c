@@ -2,7 +2,7 @@
 #include "core/units.h"
 #include "fileio/tpr.h"
 
-enum { BONDED_TERMS = TERN_TERM_COULOMB_14, MAX_ARITY = 5, MAX_VALUES = 12 };
+enum { MAX_ARITY = 5, MAX_VALUES = 12 };
 
 /* One interaction, with atoms counted through the system and its parameters as in the file. */
 typedef struct entry {
@@ -15,9 +15,9 @@ typedef struct entry {
 
 /* The lists being filled. Each count is first a total, and then the next place. */
 typedef struct lists {
-    size_t bonded_count[BONDED_TERMS];
-    int32_t *atoms[BONDED_TERMS];
-    float *parameters[BONDED_TERMS];
+    size_t bonded_count[TERN_TERM_COUNT];
+    int32_t *atoms[TERN_TERM_COUNT];
+    float *parameters[TERN_TERM_COUNT];
     size_t constraint_count;
     tern_constraint *constraints;
     size_t water_count;
@@ -60,9 +60,9 @@ static tern_status count_block(tern_cursor *c, const tpr_block *b, lists *totals
 static tern_status allocate_lists(tpr_reader *r, const lists *totals, lists *l)
 {
     tern_system *s = &r->input->system;
-    tern_bonded_list *bonded = tpr_allocate(r, r->pool, BONDED_TERMS, sizeof *bonded);
+    tern_bonded_list *bonded = tpr_allocate(r, r->pool, TERN_TERM_COUNT, sizeof *bonded);
     s->bonded = bonded;
-    for (int term = 0; bonded && term < BONDED_TERMS; term++) {
+    for (int term = 0; bonded && term < TERN_TERM_COUNT; term++) {
         const size_t count = totals->bonded_count[term];
         if (count == 0)
             continue;
@@ -84,7 +84,7 @@ static tern_status allocate_lists(tpr_reader *r, const lists *totals, lists *l)
     return r->cursor.status;
 }
 
-static void convert_pair(const tpr_reader *r, const entry *e, double *p)
+static void convert_pair(const tpr_reader *r, tern_term term, const entry *e, double *p)
 {
     const double epsilon = r->input->parameters.pair_model.epsilon_r;
     const double unit = epsilon == 0.0 ? 0.0 : TERN_COULOMB / epsilon;
@@ -92,6 +92,8 @@ static void convert_pair(const tpr_reader *r, const entry *e, double *p)
     const float *q = r->input->system.charges;
     if (e->function == FUNCTION_CHARGED_PAIR)
         p[0] = v[3], p[1] = v[4], p[2] = unit * v[0] * v[1] * v[2];
+    else if (term == TERN_TERM_LISTED_PAIR)
+        p[0] = v[2], p[1] = v[3], p[2] = unit * v[0] * v[1];
     else
         p[2] = unit * r->pair_charge_scale * q[e->atoms[0]] * q[e->atoms[1]];
 }
@@ -105,7 +107,7 @@ static void read_row(tern_cursor *c, const uint8_t *rows, size_t row, double *ou
 
 /* grompp has made the reference fractional, or relative to a centre that is, as
  * refcoord-scaling asks, with or without a barostat. The centres go by comm-grps. */
-static void convert_restraint(tpr_reader *r, const entry *e, double *p)
+static void convert_anchor(tpr_reader *r, const entry *e, double *p)
 {
     tern_cursor *c = &r->cursor;
     const size_t atom = (size_t)e->atoms[0], row = atom - e->block->first_atom;
@@ -117,10 +119,25 @@ static void convert_restraint(tpr_reader *r, const entry *e, double *p)
         return;
     }
     for (int k = 0; k < 3; k++)
-        p[k] = e->reals[3 + k], p[3 + k] = p[6 + k] = 0.0;
+        p[3 + k] = p[6 + k] = 0.0;
     read_row(c, e->block->anchors, row, r->anchoring == ANCHOR_SCALED ? p + 6 : p + 3);
     if (r->anchoring == ANCHOR_CENTRED)
         read_row(c, r->centres, centre, p + 6);
+}
+
+static void convert_flat_bottom(tpr_reader *r, const entry *e, double *p)
+{
+    /* The axes that count, as bits: a sphere, a cylinder along z, layers across x, y and z, and
+     * cylinders along x, y and z. */
+    static const unsigned geometries[] = {7, 3, 1, 2, 4, 6, 5, 3};
+    if (e->integer < 1 || e->integer > (int32_t)TERN_COUNT_OF(geometries)) {
+        tern_cursor_damaged(&r->cursor, "a flat-bottomed restraint of geometry %d", e->integer);
+        return;
+    }
+    for (int k = 0; k < 3; k++)
+        p[k] = geometries[e->integer - 1] >> k & 1;
+    p[9] = e->reals[3], p[10] = e->reals[4];
+    convert_anchor(r, e, p);
 }
 
 /* `p` begins as a copy of the file's parameters, which most terms take as they are. */
@@ -130,9 +147,20 @@ static void convert(tpr_reader *r, tern_term term, const entry *e, double *p)
     switch (term) {
     case TERN_TERM_ANGLE:
     case TERN_TERM_UREY_BRADLEY:
+    case TERN_TERM_RESTRICTED_ANGLE:
+    case TERN_TERM_QUARTIC_ANGLE:
+    case TERN_TERM_RESTRICTED_DIHEDRAL:
     case TERN_TERM_IMPROPER:
         p[0] *= TERN_DEGREE;
         break;
+    case TERN_TERM_DIHEDRAL_RESTRAINT:
+        p[0] *= TERN_DEGREE, p[1] *= TERN_DEGREE;
+        break;
+    case TERN_TERM_LINEAR_ANGLE:
+        p[0] = v[1], p[1] = v[0];
+        break;
+    case TERN_TERM_ANGLE_RESTRAINT:
+    case TERN_TERM_Z_RESTRAINT:
     case TERN_TERM_PROPER:
     case TERN_TERM_PERIODIC_IMPROPER:
         p[0] *= TERN_DEGREE;
@@ -150,10 +178,15 @@ static void convert(tpr_reader *r, tern_term term, const entry *e, double *p)
         p[0] = e->integer;
         break;
     case TERN_TERM_PAIR_14:
-        convert_pair(r, e, p);
+    case TERN_TERM_LISTED_PAIR:
+        convert_pair(r, term, e, p);
         break;
     case TERN_TERM_POSITION_RESTRAINT:
-        convert_restraint(r, e, p);
+        memcpy(p, v + 3, 3 * sizeof *v);
+        convert_anchor(r, e, p);
+        break;
+    case TERN_TERM_FLAT_BOTTOM:
+        convert_flat_bottom(r, e, p);
         break;
     default:
         break;
@@ -189,12 +222,28 @@ static void add_entry(tpr_reader *r, const entry *e, lists *l)
         l->waters[place] = (tern_water){{a[0], a[1], a[2]}, v[0], v[1]};
         break;
     case USE_VSITE:
-        l->vsites[place] =
-            (tern_vsite){{a[0], a[1], a[2], a[3]}, (tern_vsite_kind)f->kind, v[0], v[1], v[2]};
+        l->vsites[place] = (tern_vsite){
+            {a[0], a[1], a[2], a[3], a[4]}, (tern_vsite_kind)f->kind, v[0], v[1], v[2]};
         break;
     default:
         add_bonded(r, (tern_term)f->kind, e, place, l);
     }
+}
+
+static void read_parameters(tpr_reader *r, const tpr_type *type, entry *e)
+{
+    tern_cursor *c = &r->cursor;
+    const tpr_function *f = tern_tpr_function(e->function);
+    const bool integer_first =
+        f->use == USE_VSITE || (f->use == USE_BONDED && f->kind == TERN_TERM_FLAT_BOTTOM);
+    const int real_count = r->version < f->resized ? f->old_reals : f->reals;
+    cursor_seek(c, type->values);
+    if (f->integers > 0 && integer_first)
+        e->integer = tern_cursor_int(c);
+    for (int k = 0; k < real_count; k++)
+        e->reals[k] = tern_cursor_real(c, f->name);
+    if (f->integers > 0 && !integer_first)
+        e->integer = tern_cursor_int(c);
 }
 
 static tern_status add_list(tpr_reader *r, const tpr_block *b, int function, size_t first_atom,
@@ -205,10 +254,7 @@ static tern_status add_list(tpr_reader *r, const tpr_block *b, int function, siz
     const tpr_list *list = &b->molecule->lists[function];
     entry e = {.block = b, .function = function};
     for (size_t i = 0, at = 0; i < list->count && c->status == TERN_OK; i++) {
-        cursor_seek(c, r->types[int_at(list->entries, at++)].values);
-        for (int k = 0; k < f->reals; k++)
-            e.reals[k] = tern_cursor_real(c, f->name);
-        e.integer = f->integers > 0 ? tern_cursor_int(c) : 0;
+        read_parameters(r, &r->types[int_at(list->entries, at++)], &e);
         for (int k = 0; k < f->arity; k++)
             e.atoms[k] = (int32_t)first_atom + int_at(list->entries, at++);
         add_entry(r, &e, l);

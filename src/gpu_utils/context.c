@@ -107,6 +107,8 @@ static const char *describe(tern_fault fault)
         return "a force is not finite or exceeds 8e9 kJ/(mol nm); atoms probably overlap";
     case FAULT_SUM:
         return "an energy or virial term is not finite or exceeds 8e9 kJ/mol";
+    case FAULT_FENE:
+        return "a FENE bond has reached its greatest length";
     case FAULT_POSITION:
         return "a position is not finite or lies over 500 box lengths away";
     case FAULT_MOVE:

@@ -9,6 +9,7 @@ typedef enum tern_fault {
     FAULT_LIST_OVERFLOW,
     FAULT_FORCE,
     FAULT_SUM,
+    FAULT_FENE,
     FAULT_POSITION,
     FAULT_MOVE,
     FAULT_CONSTRAINT,

@@ -30,12 +30,9 @@ static void add_potential(const tern_run_input *input, energy_columns *c)
     present[TERN_TERM_COULOMB_14] = present[TERN_TERM_PAIR_14];
     present[TERN_TERM_DISPERSION] = model->dispersion != 0;
     present[TERN_TERM_MESH] = model->coulomb == TERN_COULOMB_EWALD;
-    const tern_term restraint = TERN_TERM_POSITION_RESTRAINT;
     for (tern_term term = 0; term < TERN_TERM_COUNT; term++)
-        if (present[term] && term != restraint && term != TERN_TERM_CONNECTION)
+        if (present[term] && !tern_term_describe(term)->silent)
             add(c, (int32_t)term, tern_term_describe(term)->name, energy_unit);
-    if (present[restraint])
-        add(c, (int32_t)restraint, tern_term_describe(restraint)->name, energy_unit);
     add(c, QUANTITY_POTENTIAL, "Potential", energy_unit);
 }
 

@@ -5,6 +5,7 @@
  * error is the sum of the missed pairs' absolute energies; no cancellation is assumed. The idea
  * is from Pall and Hess, Comput. Phys. Commun. 184, 2641 (2013). */
 #include "nbnxm/backend.h"
+#include "topology/sites.h"
 #include "topology/split.h"
 
 enum { MAX_CLASSES = 24, DEPTHS = 16, TILTS = 2, AGES = 2 };
@@ -83,7 +84,7 @@ static void find_motions(const tern_system *s, motion *motions)
     /* A site is taken to move as the lightest atom that builds it. */
     for (size_t i = 0; i < s->vsite_count; i++) {
         motion *site = &motions[s->vsites[i].atoms[0]];
-        for (int k = 1; k <= 3; k++) {
+        for (int k = 1; k <= vsite_parent_count(s->vsites[i].kind); k++) {
             const motion parent = motions[s->vsites[i].atoms[k]];
             if (parent.mass > 0 && (site->mass <= 0 || parent.mass < site->mass))
                 *site = parent;
@@ -373,8 +374,7 @@ static tern_status check_input(tern_context *ctx, const tern_verlet_options *o,
                               sizeof *s->constraints, 2, s->atom_count));
     TERN_TRY(tern_check_atoms(ctx, "water", s->waters, s->water_count, sizeof *s->waters, 3,
                               s->atom_count));
-    TERN_TRY(tern_check_atoms(ctx, "virtual site", s->vsites, s->vsite_count, sizeof *s->vsites, 4,
-                              s->atom_count));
+    TERN_TRY(check_vsites(ctx, s->vsite_count, s->vsites, s->atom_count));
     TERN_TRY(check_values(ctx, s));
     return tern_check_pair_topology(ctx, &s->pairs, s->atom_count);
 }

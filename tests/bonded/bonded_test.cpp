@@ -1,4 +1,5 @@
 #include <map>
+#include <numeric>
 
 #include <tern/bonded.h>
 
@@ -20,6 +21,40 @@ struct Result {
     tern_energies energies = {};
 };
 
+std::vector<float> random_rare_parameters(tern_term term, Random &r)
+{
+    const auto small = [&] { return r.single(-5, 5); };
+    const auto length = [&] { return r.single(0.1, 0.2); };
+    switch (term) {
+    case TERN_TERM_MORSE:
+        return {length(), r.single(50, 100), r.single(3, 6)};
+    case TERN_TERM_CUBIC_BOND:
+        return {length(), r.single(3e3, 6e3), small()};
+    case TERN_TERM_FENE:
+        return {r.single(0.22, 0.4), r.single(500, 1000)};
+    case TERN_TERM_BOND_RESTRAINT:
+        return {r.single(0.13, 0.14), r.single(0.14, 0.155), r.single(0.16, 0.17), 2e4f};
+    case TERN_TERM_RESTRICTED_ANGLE:
+        return {r.single(1.5, PI), r.single(2, 5)};
+    case TERN_TERM_LINEAR_ANGLE:
+        return {r.single(0.2, 0.8), r.single(2e3, 4e3)};
+    case TERN_TERM_BOND_BOND:
+        return {length(), length(), r.single(-1e4, 1e4)};
+    case TERN_TERM_BOND_ANGLE:
+        return {length(), length(), r.single(0.2, 0.3), r.single(-4e3, 4e3)};
+    case TERN_TERM_QUARTIC_ANGLE:
+        return {r.single(1.5, 2), small(), small(), small(), small(), small()};
+    case TERN_TERM_RESTRICTED_DIHEDRAL:
+        return {r.single(-PI, PI), r.single(1, 2)};
+    case TERN_TERM_BENDING_TORSION:
+        return {r.single(1, 2), small(), small(), small(), small(), small()};
+    case TERN_TERM_DIHEDRAL_RESTRAINT:
+        return {r.single(-PI, PI), r.single(0, 1), r.single(5, 10)};
+    default:
+        return {r.single(-PI, PI), small(), float(r.below(4))};
+    }
+}
+
 std::vector<float> random_parameters(tern_term term, Random &r)
 {
     switch (term) {
@@ -31,6 +66,7 @@ std::vector<float> random_parameters(tern_term term, Random &r)
     case TERN_TERM_GROMOS_BOND:
         return {r.single(0.01, 0.04), r.single(2e5, 4e5)};
     case TERN_TERM_PAIR_14:
+    case TERN_TERM_LISTED_PAIR:
         return {r.single(1e-5, 1e-4), r.single(1e-11, 1e-10), r.single(-5, 5)};
     case TERN_TERM_ANGLE:
         return {r.single(1.5, PI), r.single(30, 60)};
@@ -47,8 +83,11 @@ std::vector<float> random_parameters(tern_term term, Random &r)
         return {r.single(-PI, PI), r.single(5, 10)};
     case TERN_TERM_CMAP:
         return {float(r.below(2))};
-    default:
+    case TERN_TERM_PROPER:
+    case TERN_TERM_PERIODIC_IMPROPER:
         return {r.single(-PI, PI), r.single(-5, 5), float(r.below(10) - 3)};
+    default:
+        return random_rare_parameters(term, r);
     }
 }
 
@@ -80,7 +119,14 @@ struct Chains {
         }
         for (tern_term term : terms)
             for (int k = 0; k + tern_term_describe(term)->atom_count <= 6; k++)
-                add_entry(term, first + k, random_parameters(term, random));
+                if (!is_near_barrier(term, first + k))
+                    add_entry(term, first + k, random_parameters(term, random));
+    }
+    // A restricted dihedral is infinite at 0 and 180 degrees.
+    bool is_near_barrier(tern_term term, int first) const
+    {
+        return term == TERN_TERM_RESTRICTED_DIHEDRAL &&
+               std::abs(std::sin(reference::dihedral(&x[first]))) < 0.6;
     }
     // Energies by the formulas; forces and virial by finite differences of them.
     Result expected() const
@@ -103,9 +149,12 @@ struct Chains {
                 y[k] = move(k, x[first + k] - x[first]);
             return reference::energy(term, y, p);
         };
-        const double coulomb = term == TERN_TERM_PAIR_14 ? p[2] / norm(x[first + 1] - x[first]) : 0;
-        r.energies.terms[term] += reference::energy(term, &x[first], p) - coulomb;
-        r.energies.terms[TERN_TERM_COULOMB_14] += coulomb;
+        const bool listed = term == TERN_TERM_LISTED_PAIR;
+        const double coulomb =
+            listed || term == TERN_TERM_PAIR_14 ? p[2] / norm(x[first + 1] - x[first]) : 0;
+        r.energies.terms[listed ? TERN_TERM_LJ : term] +=
+            reference::energy(term, &x[first], p) - coulomb;
+        r.energies.terms[listed ? TERN_TERM_COULOMB : TERN_TERM_COULOMB_14] += coulomb;
         for (int i = 0; i < 3 * arity; i++)
             r.f[first + i / 3][i % 3] -= slope([&](double h) {
                 return energy_after(
@@ -122,8 +171,9 @@ struct Chains {
 std::vector<tern_term> chain_terms()
 {
     std::vector<tern_term> terms;
-    for (int term = 0; term < TERN_TERM_POSITION_RESTRAINT; term++)
-        terms.push_back(tern_term(term));
+    for (int term = 0; term < TERN_TERM_COUNT; term++)
+        if (tern_term_describe(tern_term(term))->atom_count > 1)
+            terms.push_back(tern_term(term));
     return terms;
 }
 
@@ -145,11 +195,13 @@ struct Module {
     tern_cmap cmap = {2, reference::Maps::SIZE, reference::maps().nodes.data()};
     std::vector<tern_bonded_list> lists;
 
-    Module(tern_context *context, Chains &c)
+    Module(tern_context *context, Chains &c, const tern_groups *groups = nullptr)
         : ctx(context), pbc(ctx, &c.box), x(ctx, shifted(c.x, wrapping(c.x, &c.box))),
           f(ctx, c.x.size())
     {
         check(ctx, tern_workspace_create(pbc, c.x.size(), nullptr, workspace.out()));
+        if (groups)
+            check(ctx, tern_workspace_set_groups(workspace, groups));
         check(ctx, tern_workspace_set_positions(workspace, x));
         for (const auto &[term, list] : c.lists)
             lists.push_back({term, list.atoms.size() / tern_term_describe(term)->atom_count,
@@ -267,6 +319,8 @@ TEST_P(Bonded, UndefinedDirectionsGetNoForce)
     const Result straight = single(TERN_TERM_ANGLE, line, {2, 100});
     EXPECT_EQ(distance(straight.f, none), 0);
     EXPECT_NEAR(straight.energies.terms[TERN_TERM_ANGLE], 50 * std::pow(PI - 2, 2), 1e-4);
+    for (tern_term term : {TERN_TERM_ANGLE, TERN_TERM_GROMOS_ANGLE})
+        EXPECT_EQ(distance(single(term, none, {1, 100}).f, none), 0);
     const Result overlap = single(TERN_TERM_BOND, none, {0.5f, 8});
     EXPECT_EQ(distance(overlap.f, none), 0);
     EXPECT_EQ(overlap.energies.terms[TERN_TERM_BOND], 1);
@@ -313,6 +367,131 @@ TEST_P(Bonded, RestraintsPullToTheNearestImageOfTheirAnchor)
         EXPECT_NEAR(got.energies.terms[TERN_TERM_POSITION_RESTRAINT], energy, 4 * ULP * 100 * 9);
         EXPECT_LT(distance(got.energies.virial, virial_of(expected)), 4 * ULP * 250 * 9);
     }
+}
+
+TEST_P(Bonded, FlatBottomsActOutsideOrInsideEachShape)
+{
+    for (const tern_triangular &box : BOXES) {
+        Chains c(4, box);
+        Result expected;
+        double &energy = expected.energies.terms[TERN_TERM_FLAT_BOTTOM];
+        for (int i = 0; i < 70; i++) {
+            const int axes = 1 + i % 7;
+            const tern_vec3 w = {float(axes & 1), float(axes >> 1 & 1), float(axes >> 2)};
+            const tern_vec3 p = c.random.in_cube(-0.5, 0.5).rounded();
+            const tern_vec3 s = c.random.in_cube(0, 0.5).rounded();
+            const float radius = i % 2 ? 0.15f : -0.15f;
+            c.x.push_back(Vec(p) + Vec(s) * box +
+                          c.random.uniform(0.1, 0.3) * c.random.direction());
+            c.add_entry(TERN_TERM_FLAT_BOTTOM, i,
+                        {w.x, w.y, w.z, p.x, p.y, p.z, s.x, s.y, s.z, radius, 300});
+            const Vec relative = c.x[i] - Vec(s) * box;
+            const auto moved = [&](int axis, double by) {
+                Vec d = relative - Vec(p);
+                d[axis] += by;
+                const double r = norm({w.x * d.x, w.y * d.y, w.z * d.z});
+                return reference::harmonic(std::max(0.0, radius > 0 ? r - radius : -radius - r),
+                                           300);
+            };
+            energy += moved(0, 0);
+            expected.f.emplace_back();
+            for (int axis = 0; axis < 3; axis++) {
+                const double gradient = slope([&](double h) { return moved(axis, h); });
+                expected.f[i][axis] = -gradient;
+                expected.energies.virial[axis] += 0.5 * gradient * Vec(relative)[axis];
+            }
+        }
+        const Result got = Module(ctx, c).compute();
+        // As for position restraints; an inverted cylinder is steeper near its axis.
+        EXPECT_LT(distance(got.f, expected.f), 4 * ULP * 1000);
+        EXPECT_NEAR(got.energies.terms[TERN_TERM_FLAT_BOTTOM], energy, 4 * ULP * 100 * 9);
+        EXPECT_LT(distance(got.energies.virial, virial_of(expected)), 4 * ULP * 250 * 9);
+    }
+}
+
+TEST_P(Bonded, LongRestraintsTakeTheShortestImage)
+{
+    // The dodecahedron is 2.12 nm high, and its images are 3 nm apart.
+    Chains c(0, BOXES[1]);
+    c.x = {{1, 1, 0.25}, {1, 1, 1.5}};
+    c.add_entry(TERN_TERM_SPRING, 0, {0, 2});
+    c.add_entry(TERN_TERM_BOND_RESTRAINT, 0, {0, 0, 9, 2});
+    c.add_entry(TERN_TERM_POSITION_RESTRAINT, 1, {2, 2, 2, 1, 1, 0.25f, 0, 0, 0});
+    const Result r = Module(ctx, c).compute();
+    for (const auto &[term, list] : c.lists)
+        EXPECT_NEAR(r.energies.terms[term], 1.25 * 1.25, 8 * ULP) << term;
+}
+
+TEST_P(Bonded, AngleRestraintsMayShareAnAtom)
+{
+    Chains c = random_chains(1, BOXES[0], {TERN_TERM_CONNECTION});
+    c.lists[TERN_TERM_ANGLE_RESTRAINT] = {{0, 1, 2, 1}, {0, 3, 1}};
+    EXPECT_NEAR(Module(ctx, c).compute().energies.terms[TERN_TERM_ANGLE_RESTRAINT],
+                3 * (1 - std::cos(reference::angle(c.x.data()))), 3 * 4 * ULP / 0.12);
+}
+
+TEST_P(Bonded, SofteningLetsPairsOverlap)
+{
+    for (tern_term term : {TERN_TERM_PAIR_14, TERN_TERM_LISTED_PAIR}) {
+        for (double gap : {0.0, 0.0625}) {
+            Chains c(0, BOXES[0]);
+            const float p[3] = {1e-3f, 1e-7f, 1};
+            c.x = {{1, 1, 1}, {1 + gap, 1, 1}};
+            c.add_entry(term, 0, {p, p + 3});
+            Module module(ctx, c);
+            ok(tern_workspace_soften(module.workspace, 0.125));
+            const auto energy = [&](double h) {
+                const Vec ends[2] = {{0, 0, 0}, {gap + h, 0.125, 0}};
+                return reference::energy(term, ends, p);
+            };
+            const Result r = module.compute();
+            const double *terms = r.energies.terms;
+            // The distance is exact, and its inverse good to 2 ULP before the 14th power.
+            EXPECT_NEAR(std::accumulate(terms, terms + TERN_TERM_COUNT, 0.0), energy(0),
+                        28 * ULP * energy(0));
+            EXPECT_NEAR(r.f[0].x, slope(energy), 28 * ULP * std::abs(slope(energy)) + 1e-4);
+        }
+    }
+}
+
+TEST_P(Bonded, PairsAddToTheirGroups)
+{
+    Chains c =
+        random_chains(20, BOXES[1], {TERN_TERM_BOND, TERN_TERM_PAIR_14, TERN_TERM_LISTED_PAIR});
+    std::vector<uint8_t> of_atom(c.x.size());
+    for (uint8_t &group : of_atom)
+        group = uint8_t(c.random.below(2));
+    double expected[3][TERN_GROUP_TERMS] = {}, got[3][TERN_GROUP_TERMS];
+    for (tern_term term : {TERN_TERM_PAIR_14, TERN_TERM_LISTED_PAIR}) {
+        const List &list = c.lists[term];
+        for (size_t k = 0; k < list.atoms.size() / 2; k++) {
+            const int i = list.atoms[2 * k];
+            const float *p = &list.parameters[3 * k];
+            const double coulomb = p[2] / norm(c.x[i + 1] - c.x[i]);
+            const bool listed = term == TERN_TERM_LISTED_PAIR;
+            double *sums = expected[of_atom[i] + of_atom[i + 1]];
+            sums[listed ? TERN_GROUP_COULOMB : TERN_GROUP_COULOMB_14] += coulomb;
+            sums[listed ? TERN_GROUP_LJ : TERN_GROUP_LJ_14] +=
+                reference::energy(term, &c.x[i], p) - coulomb;
+        }
+    }
+    const tern_groups groups = {2, nullptr, of_atom.data()};
+    Module module(ctx, c, &groups);
+    ok(tern_bonded_compute(module.bonded, 0));
+    ok(tern_bonded_compute(module.bonded, TERN_COMPUTE_ENERGY));
+    ok(tern_workspace_take_group_energies(module.workspace, got[0]));
+    for (int pair = 0; pair < 3; pair++)
+        for (int k = 0; k < TERN_GROUP_TERMS; k++)
+            EXPECT_NEAR(got[pair][k], expected[pair][k], 2 * ULP * 500 * 11); // as expect_match()
+}
+
+TEST_P(Bonded, ReportsAnOverstretchedFeneBond)
+{
+    Chains c = random_chains(1, BOXES[0], {TERN_TERM_CONNECTION});
+    c.add_entry(TERN_TERM_FENE, 0, {0.1f, 100});
+    Module module(ctx, c);
+    ok(tern_bonded_compute(module.bonded, 0));
+    EXPECT_TRUE(faulted("FENE"));
 }
 
 TEST_P(Bonded, EnergyFlagLeavesForceBitsAlone)

@@ -173,7 +173,7 @@ TEST_P(TprVersion, ReadsAtomsAndExclusions)
 
 TEST_P(TprVersion, ConvertsBondedParameters)
 {
-    EXPECT_EQ(read(GetParam()).system.bonded_count, size_t(TERN_TERM_COULOMB_14));
+    EXPECT_EQ(read(GetParam()).system.bonded_count, 15u);
     // The second chain's entries, with its atoms numbered as in topol.top.
     const auto expect = [&](tern_term term, size_t entry, Atoms atoms, std::vector<double> p) {
         for (auto &atom : atoms)

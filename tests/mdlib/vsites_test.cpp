@@ -8,50 +8,78 @@ namespace
 
 Vec site_position(const tern_vsite &s, const Vecs &x)
 {
-    const Vec i = x[s.atoms[1]], ij = x[s.atoms[2]] - i, ik = x[s.atoms[3]] - i, jk = ik - ij;
+    const Vec i = x[s.atoms[1]], ij = x[s.atoms[2]] - i, ik = x[s.atoms[3]] - i;
+    const Vec il = x[s.atoms[4]] - i, jk = ik - ij;
     switch (s.kind) {
+    case TERN_VSITE_1:
+        return i;
+    case TERN_VSITE_2:
+        return i + s.a * ij;
+    case TERN_VSITE_2FD:
+        return i + s.a * unit(ij);
     case TERN_VSITE_3:
         return i + s.a * ij + s.b * ik;
     case TERN_VSITE_3FD:
         return i + s.b * unit(ij + s.a * jk);
     case TERN_VSITE_3FAD:
         return i + s.a * unit(ij) + s.b * unit(cross(cross(ij, jk), ij));
+    case TERN_VSITE_4FD:
+        return i + s.c * unit(ij + s.a * jk + s.b * (il - ij));
+    case TERN_VSITE_4FDN:
+        return i + s.c * unit(cross(s.a * ik - ij, s.b * il - ij));
     default:
         return i + s.a * ij + s.b * ik + s.c * cross(ij, ik);
     }
 }
 
-constexpr int SIZE = 9;
+constexpr int SIZE = 18;
 constexpr float STIFFNESS = 1000;
 
-// Four atoms, a site of each kind on them, and a site built from two sites. Springs of no length
-// join each site to the last atom.
+// Four atoms, sites of each kind on them, and sites built from sites. Springs of no length join
+// each site to the last atom. Coefficients that a kind lacks are 9.
 struct Molecule {
     Vecs x;
     std::vector<tern_vsite> sites;
 
     Molecule(Random &r, const tern_triangular &box) : x(SIZE)
     {
-        const Vec bond = r.direction();
+        const Vec bond = r.direction(), other = r.at_angle(bond, 1.9);
         x[0] = r.site(box);
-        x[1] = x[0] + 0.15 * bond, x[2] = x[0] + 0.15 * r.at_angle(bond, 1.9);
-        x[3] = x[0] + 0.2 * r.direction();
+        x[1] = x[0] + 0.15 * bond, x[2] = x[0] + 0.15 * other;
+        x[3] = x[0] + 0.2 * r.at_angle(unit(cross(bond, other)), 0.3);
+        const auto any = [&] { return r.single(-0.5, 0.5); };
         sites = {
             {{4, 0, 1, 2}, TERN_VSITE_3, r.single(0.5, 1), r.single(-0.3, 0.3), 9},
             {{5, 0, 2, 1}, TERN_VSITE_3FD, r.single(0.2, 0.8), r.single(-0.12, -0.08), 9},
             {{6, 1, 0, 2}, TERN_VSITE_3FAD, r.single(-0.1, 0.1), r.single(-0.1, 0.1), 9},
-            {{7, 0, 1, 2},
-             TERN_VSITE_3OUT,
-             r.single(-0.5, 0.5),
-             r.single(-0.5, 0.5),
-             r.single(4, 6)},
-            {{8, 4, 7, 2}, TERN_VSITE_3OUT, r.single(0, 0.5), r.single(0, 0.5), r.single(-3, 3)}};
+            {{7, 0, 1, 2}, TERN_VSITE_3OUT, any(), any(), r.single(4, 6)},
+            {{8, 4, 7, 2}, TERN_VSITE_3OUT, r.single(0, 0.5), r.single(0, 0.5), r.single(-3, 3)},
+            {{9, 1}, TERN_VSITE_1, 9, 9, 9},
+            {{10, 2, 1}, TERN_VSITE_2, any(), 9, 9},
+            {{11, 9, 0}, TERN_VSITE_2FD, r.single(-0.1, 0.1), 9, 9},
+            {{12, 0, 1, 2, 3}, TERN_VSITE_4FD, r.single(0.2, 0.4), r.single(0.2, 0.4), -0.1f},
+            {{13, 0, 1, 2, 3}, TERN_VSITE_4FDN, r.single(0.8, 1.2), r.single(0.8, 1.2), 0.1f}};
+        add_centre(r, 14, {2});
+        add_centre(r, 15, {0, 1, 2, 3});
+        add_centre(r, 16, {3, 0, 1, 2, 15});
+        add_centre(r, 17, {8, 0, 1, 11, 2, 3, 12});
         x = built(x);
+    }
+    void add_centre(Random &r, int site, const std::vector<int> &atoms)
+    {
+        for (int atom : atoms)
+            sites.push_back({{site, atom}, TERN_VSITE_N, r.single(1, 16), 9, 9});
     }
     Vecs built(Vecs at) const
     {
-        for (const tern_vsite &s : sites)
-            at[s.atoms[0]] = site_position(s, at);
+        double weights[SIZE] = {};
+        for (const tern_vsite &s : sites) {
+            Vec &site = at[s.atoms[0]];
+            if (s.kind == TERN_VSITE_N) // a running mean
+                site += s.a / (weights[s.atoms[0]] += s.a) * (at[s.atoms[1]] - site);
+            else
+                site = site_position(s, at);
+        }
         return at;
     }
     double energy(const Vecs &at) const
@@ -104,14 +132,16 @@ struct Sites {
                 for (int32_t &atom : s.atoms)
                     atom += first;
                 sites.insert(sites.begin(), s);
-                stale[s.atoms[0]] += 0.02 * random.direction();
-                ends.insert(ends.end(), {s.atoms[0], first + 3});
+            }
+            for (int site = first + 4; site < first + SIZE; site++) {
+                stale[site] += 0.02 * random.direction();
+                ends.insert(ends.end(), {site, first + 3});
                 p.insert(p.end(), {0, STIFFNESS});
             }
         }
         shifts = wrapping(stale, &box);
         x.write(narrow(add(stale, shifts)));
-        const tern_bonded_list list = {TERN_TERM_SPRING, sites.size(), ends.data(), p.data()};
+        const tern_bonded_list list = {TERN_TERM_SPRING, ends.size() / 2, ends.data(), p.data()};
         check(ctx, tern_workspace_create(pbc, whole.size(), nullptr, workspace.out()));
         check(ctx, tern_vsites_create(workspace, sites.size(), sites.data(), vsites.out()));
         check(ctx, tern_bonded_create(workspace, 1, &list, nullptr, springs.out()));
@@ -143,6 +173,16 @@ TEST_P(Vsites, AreBuiltAtTheImageWhereTheyWere)
     }
 }
 
+TEST_P(Vsites, LieExactlyOnASingleParent)
+{
+    Sites s(ctx, 1, BOXES[1]);
+    s.x.write(narrow(s.stale));
+    ok(tern_vsites_construct(s.vsites, s.x, nullptr, 0));
+    const Vecs x = widen(s.x.read());
+    EXPECT_EQ(norm(x[9] - x[1]), 0);
+    EXPECT_EQ(norm(x[14] - x[2]), 0);
+}
+
 TEST_P(Vsites, SpreadForcesAndVirialMatchFiniteDifferences)
 {
     for (int k = 0; k < 3; k++) {
@@ -151,7 +191,7 @@ TEST_P(Vsites, SpreadForcesAndVirialMatchFiniteDifferences)
         ok(s.compute(ctx, TERN_COMPUTE_ENERGY));
         tern_energies energies;
         ok(tern_workspace_take_energies(s.workspace, &energies));
-        // Five springs pull on an atom, at arms of 0.2 nm.
+        // An atom takes the pull of about five whole springs, at arms of 0.2 nm.
         const double tolerance = 5 * STIFFNESS * SITE_TOLERANCE;
         EXPECT_LT(distance(s.f.read(), s.forces), tolerance);
         EXPECT_LT(distance(energies.virial, s.virial), 0.2 * tolerance * std::sqrt(count));
@@ -204,7 +244,10 @@ TEST_P(Vsites, RejectBadArguments)
     };
     EXPECT_TRUE(rejected(with({{5, 0, 1, 4}, TERN_VSITE_3, 0, 0, 0}), "built from itself"));
     EXPECT_TRUE(rejected(with({{4, 0, 1, 2}, TERN_VSITE_3, 0, 0, 0}), "atom 4 is built twice"));
-    EXPECT_TRUE(rejected(with({{6, 0, 1, SIZE}, TERN_VSITE_3, 0, 0, 0}), "names atom 9"));
+    EXPECT_TRUE(rejected(with({{6, 0, 1, SIZE}, TERN_VSITE_3, 0, 0, 0}), "names atom 18"));
+    EXPECT_TRUE(rejected(with({{6, 0, 1, 2, -1}, TERN_VSITE_4FD, 0, 0, 0}), "names atom -1"));
+    EXPECT_TRUE(rejected(with({{6, 6}, TERN_VSITE_1, 0, 0, 0}), "built from itself"));
+    EXPECT_TRUE(rejected(with({{6, 0}, TERN_VSITE_N, 0, 0, 0}), "add up to zero"));
     EXPECT_TRUE(rejected(with({{6, 0, 1, 2}, TERN_VSITE_3, NAN, 0, 0}), "not finite"));
 }
 

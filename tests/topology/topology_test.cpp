@@ -11,9 +11,12 @@ namespace
 
 TEST(Terms, HaveTheShapesThatTheHeaderGives)
 {
-    const int shapes[TERN_TERM_COUNT][2] = {{2, 2}, {2, 2}, {2, 0}, {2, 2}, {3, 2},
-                                            {3, 2}, {3, 4}, {4, 3}, {4, 6}, {4, 4},
-                                            {4, 2}, {4, 3}, {5, 1}, {2, 3}, {1, 9}};
+    const int shapes[TERN_TERM_COUNT][2] = {
+        {2, 2}, {2, 2},  {2, 3}, {2, 3}, {2, 0}, {2, 2}, {2, 2}, {2, 4}, // bonds
+        {3, 2}, {3, 2},  {3, 2}, {3, 2}, {3, 3}, {3, 4}, {3, 4}, {3, 6}, // angles
+        {4, 3}, {4, 6},  {4, 2}, {4, 6}, {4, 4}, {4, 2}, {4, 3}, {5, 1}, // dihedrals
+        {2, 3}, {0, 0},  {2, 3}, {0, 0}, {0, 0}, {0, 0}, {0, 0}, {0, 0}, // pairs
+        {1, 9}, {1, 11}, {4, 3}, {2, 3}, {4, 3}};                        // restraints
     std::set<std::string> names;
     for (int term = 0; term < TERN_TERM_COUNT; term++) {
         const tern_term_info *info = tern_term_describe(tern_term(term));
@@ -24,6 +27,16 @@ TEST(Terms, HaveTheShapesThatTheHeaderGives)
     }
     EXPECT_EQ(tern_term_describe(TERN_TERM_COUNT), nullptr);
     static_assert(TERN_TERM_COUNT <= TERN_TERM_CAPACITY);
+}
+
+TEST(Terms, JoinMoleculesOnlyByBondsAndAngles)
+{
+    for (int term = 0; term < TERN_TERM_COUNT; term++) {
+        const bool reaches_far = term == TERN_TERM_SPRING || term == TERN_TERM_BOND_RESTRAINT;
+        EXPECT_EQ(tern_term_describe(tern_term(term))->joins,
+                  term < TERN_TERM_PROPER && !reaches_far)
+            << term;
+    }
 }
 
 TEST(Split, LeavesTheToleranceToThePairsAtTheCutoff)
