@@ -32,7 +32,7 @@ Correction integrate(const System &s, const tern_pair_model &m)
         for (int32_t b = a + 1; b < s.size(); b++) {
             if (std::binary_search(excluded.begin(), excluded.end(), Pair(a, b)))
                 continue;
-            c6 += s.c6[s.types[a] * s.type_count + s.types[b]];
+            c6 += s.c6[s.types[a] * s.type_count + s.types[b]] - mesh_c6(s, m.lj_mesh, a, b);
             if (m.dispersion & TERN_DISPERSION_REPULSION)
                 c12 += s.c12[s.types[a] * s.type_count + s.types[b]];
             count++;
@@ -77,8 +77,8 @@ TEST_P(Dispersion, EveryModifierAndFlag)
     tern_nbnxm_options o = list_options(TERN_COULOMB_REACTION_FIELD, 0.8);
     o.model.lj_cutoff = 0.5; // short, so that repulsion counts
     o.model.lj_switch = 0.35;
-    for (tern_modifier modifier :
-         {TERN_MODIFIER_NONE, TERN_MODIFIER_SHIFT, TERN_MODIFIER_FORCE_SWITCH}) {
+    for (tern_modifier modifier : {TERN_MODIFIER_NONE, TERN_MODIFIER_SHIFT,
+                                   TERN_MODIFIER_FORCE_SWITCH, TERN_MODIFIER_POTENTIAL_SWITCH}) {
         o.model.lj_modifier = modifier;
         o.model.dispersion = 0;
         const Result without = Engine(ctx, s, o).compute();
@@ -87,6 +87,17 @@ TEST_P(Dispersion, EveryModifierAndFlag)
             expect_correction(Engine(ctx, s, o).compute(), without, s, o.model);
         }
     }
+}
+
+TEST_P(Dispersion, TakesWhatAMeshLeaves)
+{
+    const System s = liquid(4, cube(2), 200);
+    tern_nbnxm_options o = list_options(TERN_COULOMB_CUTOFF, 0.5);
+    o.model.lj_switch = 0.35;
+    o.model.lj_mesh = TERN_LJ_MESH_GEOMETRIC;
+    const Result without = Engine(ctx, s, o).compute();
+    o.model.dispersion = TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE;
+    expect_correction(Engine(ctx, s, o).compute(), without, s, o.model);
 }
 
 TEST_P(Dispersion, FollowsTheVolume)

@@ -50,6 +50,16 @@ TEST_P(PairErrors, BadModels)
     EXPECT_TRUE(rejects("nan", CHANGE(o.model.coulomb_cutoff = NAN)));
     EXPECT_TRUE(rejects("switch at 1 nm", CHANGE(o.model.lj_modifier = TERN_MODIFIER_FORCE_SWITCH,
                                                  o.model.lj_switch = 1)));
+    EXPECT_TRUE(rejects("rvdw-switch", CHANGE(o.model.lj_modifier = TERN_MODIFIER_POTENTIAL_SWITCH,
+                                              o.model.dispersion = TERN_DISPERSION_ENERGY)));
+    EXPECT_TRUE(rejects("vdw-modifier",
+                        CHANGE(o.model.lj_mesh = TERN_LJ_MESH_GEOMETRIC,
+                               o.model.lj_modifier = TERN_MODIFIER_FORCE_SWITCH),
+                        TERN_ERR_UNSUPPORTED));
+    EXPECT_TRUE(
+        rejects("ewald-rtol-lj",
+                CHANGE(o.model.lj_mesh = TERN_LJ_MESH_GEOMETRIC, o.model.lj_mesh_tolerance = 0),
+                TERN_ERR_UNSUPPORTED));
     EXPECT_TRUE(rejects("permittivities", CHANGE(o.model.epsilon_rf = -1)));
     EXPECT_TRUE(rejects("coefficient 0", CHANGE(o.model.split.coefficient = 0)));
     EXPECT_TRUE(rejects("ewald-rtol", CHANGE(o.model.split.coefficient = 9), TERN_ERR_UNSUPPORTED));
@@ -143,6 +153,19 @@ TEST_P(PairErrors, OverlappingAtoms)
         e.search(s);
         EXPECT_TRUE(same_forces(e.compute(), expected));
     });
+}
+
+// Each call adds 6e8 kJ/mol to the virial, which fits, as its forces do.
+TEST_P(PairErrors, ASumFaultsBeforeItWraps)
+{
+    System s(cube(3));
+    s.add({1, 1, 1}, 0);
+    s.add({2, 1, 1}, 0);
+    s.c12 = {1e8f};
+    Engine e(ctx, s, list_options(TERN_COULOMB_CUTOFF, 1.4));
+    for (int k = 0; k < 6000; k++)
+        ok(tern_nbnxm_compute(e.nbnxm, TERN_COMPUTE_ENERGY));
+    EXPECT_EQ(tern_context_wait(ctx), TERN_ERR_UNSTABLE);
 }
 
 ON_BOTH_BACKENDS(PairErrors);

@@ -25,7 +25,8 @@ std::vector<tern_nbnxm_options> every_model()
     coulomb.push_back(list_options(TERN_COULOMB_EWALD, 0.9, 0, 0, 1e-2));
     for (tern_nbnxm_options o : coulomb) {
         for (tern_modifier modifier :
-             {TERN_MODIFIER_NONE, TERN_MODIFIER_SHIFT, TERN_MODIFIER_FORCE_SWITCH}) {
+             {TERN_MODIFIER_NONE, TERN_MODIFIER_SHIFT, TERN_MODIFIER_FORCE_SWITCH,
+              TERN_MODIFIER_POTENTIAL_SWITCH}) {
             for (double lj_cutoff : {0.9, 0.6}) {
                 o.model.lj_modifier = modifier;
                 o.model.lj_cutoff = lj_cutoff;
@@ -33,6 +34,15 @@ std::vector<tern_nbnxm_options> every_model()
                 all.push_back(o);
             }
         }
+        o.model.lj_modifier = TERN_MODIFIER_NONE;
+        o.model.lj_mesh = TERN_LJ_MESH_LORENTZ_BERTHELOT;
+        o.model.lj_mesh_tolerance = 1e-2;
+        all.push_back(o);
+        o.model.lj_modifier = TERN_MODIFIER_SHIFT;
+        o.model.lj_mesh = TERN_LJ_MESH_GEOMETRIC;
+        o.model.lj_mesh_tolerance = 1e-3;
+        o.model.lj_cutoff = 0.9;
+        all.push_back(o);
     }
     return all;
 }
@@ -43,9 +53,9 @@ protected:
     void compare(const System &s, const tern_nbnxm_options &options)
     {
         const tern_pair_model &m = options.model;
-        SCOPED_TRACE(testing::Message()
-                     << s.size() << " atoms, Coulomb " << m.coulomb << "/" << m.coulomb_modifier
-                     << ", Lennard-Jones " << m.lj_modifier << " to " << m.lj_cutoff);
+        SCOPED_TRACE(testing::Message() << s.size() << " atoms, Coulomb " << m.coulomb << "/"
+                                        << m.coulomb_modifier << ", Lennard-Jones " << m.lj_modifier
+                                        << " to " << m.lj_cutoff << ", mesh " << m.lj_mesh);
         const Reference reference(s, m);
         with_each_simd([&](tern_context *context) {
             Engine engine(context, s, options);
@@ -83,6 +93,79 @@ TEST_P(PairForces, EveryModelAlongTheDistance)
     s.draw_types(random, 1, 0);
     for (const tern_nbnxm_options &options : every_model())
         compare(s, options);
+}
+
+TEST_P(PairForces, TheLennardJonesMeshIsTakenOffExcludedPairsAtAnyDistance)
+{
+    Random random(11);
+    System s(octahedron(3));
+    s.scatter(random, 30);
+    s.add(s.x[0], 0);
+    s.draw_types(random, 3, 0);
+    s.exclude_within(1.4);
+    tern_nbnxm_options o = list_options(TERN_COULOMB_REACTION_FIELD, 0.7);
+    o.model.lj_cutoff = 0.5;
+    o.model.lj_mesh = TERN_LJ_MESH_GEOMETRIC;
+    compare(s, o);
+}
+
+TEST_P(PairForces, EnergyGroups)
+{
+    System s = liquid(12, dodecahedron(2.2f), 200);
+    s.exclude(0, 1), s.exclude(2, 3), s.exclude(4, 5);
+    constexpr int GROUPS = 4; // the last is empty
+    std::vector<uint8_t> of_atom(s.x.size());
+    for (size_t i = 0; i < of_atom.size(); i++)
+        of_atom[i] = uint8_t(i % 5 % 3);
+    const tern_groups groups = {GROUPS, nullptr, of_atom.data()};
+    const std::vector<tern_nbnxm_options> models = every_model();
+    // A stride that visits each ending and each Coulomb form.
+    for (size_t k = 0; k < models.size(); k += 3) {
+        SCOPED_TRACE(k);
+        Engine engine(ctx, s);
+        ok(tern_workspace_set_groups(engine.workspace, &groups));
+        engine.add_list(s, models[k]);
+        engine.compute(0);
+        const Result grouped = engine.compute(), plain = Engine(ctx, s, models[k]).compute();
+        EXPECT_TRUE(same_forces(grouped, plain) && same_energies(grouped, plain));
+        double energies[GROUPS * (GROUPS + 1) / 2][TERN_GROUP_TERMS];
+        ok(tern_workspace_take_group_energies(engine.workspace, energies[0]));
+        for (int low = 0, pair = 0; low < GROUPS; low++) {
+            for (int high = low; high < GROUPS; high++, pair++) {
+                const auto counts = [&](int32_t a, int32_t b) {
+                    return std::min(of_atom[a], of_atom[b]) == low &&
+                           std::max(of_atom[a], of_atom[b]) == high;
+                };
+                Reference(s, models[k].model, counts)
+                    .expect_energies(energies[pair][TERN_GROUP_COULOMB],
+                                     energies[pair][TERN_GROUP_LJ]);
+            }
+        }
+    }
+}
+
+// Softened by 0.2 nm, atoms 0.15 nm apart act as at 0.25 nm, with 0.15 / 0.25 of the force.
+TEST_P(PairForces, Softening)
+{
+    Random random(13);
+    System close(cube(2)), apart(cube(2));
+    close.add({0, 0, 0}, 1);
+    close.add({0.15f, 0, 0}, 0.5);
+    close.draw_types(random, 1, 0);
+    apart = close;
+    apart.x[1].x = 0.25f;
+    with_each_simd([&](tern_context *context) {
+        const tern_nbnxm_options o = list_options(TERN_COULOMB_EWALD, 0.9);
+        Engine engine(context, close, o);
+        const Result hard = engine.compute(), expected = Engine(context, apart, o).compute();
+        check(context, tern_workspace_soften(engine.workspace, 0.2));
+        const Result soft = engine.compute();
+        for (tern_term term : {TERN_TERM_COULOMB, TERN_TERM_LJ})
+            EXPECT_NEAR(soft.energies.terms[term], expected.energies.terms[term], 2e-4);
+        EXPECT_NEAR(soft.f[1].x, 0.6 * expected.f[1].x, 2e-3); // of about 600
+        check(context, tern_workspace_soften(engine.workspace, 0));
+        EXPECT_TRUE(same_forces(engine.compute(), hard));
+    });
 }
 
 TEST_P(PairForces, TwoChargesByCoulombsLaw)

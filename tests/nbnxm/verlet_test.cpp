@@ -102,6 +102,7 @@ struct Missed {
 Missed find_missed(const Gas &s, const tern_pair_model &m, const std::vector<bool> &listed)
 {
     const auto coulomb = [&](double r) { return COULOMB * (1 / r + coulomb_background(m, r)); };
+    const double beta = lj_coefficient(m);
     Missed missed;
     for (int32_t a = 0; a < s.size(); a++) {
         for (int32_t b = a + 1; b < s.size(); b++) {
@@ -111,7 +112,9 @@ Missed find_missed(const Gas &s, const tern_pair_model &m, const std::vector<boo
                 const int32_t t = s.types[a] * s.type_count + s.types[b];
                 const auto lj = [&](double at) {
                     return s.c12[t] * modified_power(m, 12, at) -
-                           s.c6[t] * modified_power(m, 6, at);
+                           s.c6[t] * modified_power(m, 6, at) +
+                           mesh_c6(s, m.lj_mesh, a, b) * (dispersion_background(beta, at) -
+                                                          dispersion_background(beta, m.lj_cutoff));
                 };
                 missed.energy +=
                     std::fabs(s.q[a] * s.q[b] * (coulomb(r) - coulomb(m.coulomb_cutoff)));
@@ -236,6 +239,18 @@ TEST_P(Verlet, MeetsTheDriftToleranceInAThinHotGas)
     tern_verlet_options o = options_for(TERN_COULOMB_REACTION_FIELD, 0.2, 0, 0);
     o.temperature = 600;
     audit(atoms(3, 6, 600, 1), o, 4);
+}
+
+TEST_P(Verlet, MeetsTheDriftToleranceWithAPotentialSwitchOrAMesh)
+{
+    const Gas gas = atoms(7, 3, 900, 0);
+    tern_verlet_options o = options_for(TERN_COULOMB_CUTOFF, 5e-5, 0, 100);
+    o.model.lj_modifier = TERN_MODIFIER_POTENTIAL_SWITCH;
+    o.model.lj_switch = 0.7;
+    audit(gas, o, 2);
+    o.model.lj_modifier = TERN_MODIFIER_SHIFT;
+    o.model.lj_mesh = TERN_LJ_MESH_LORENTZ_BERTHELOT;
+    audit(gas, o, 2);
 }
 
 TEST_P(Verlet, MeetsThePressureTolerance)

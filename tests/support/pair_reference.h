@@ -3,6 +3,8 @@
 #ifndef TERN_TESTS_SUPPORT_PAIR_REFERENCE_H
 #define TERN_TESTS_SUPPORT_PAIR_REFERENCE_H
 
+#include <functional>
+
 #include "support/pair_system.h"
 
 namespace pairs
@@ -23,12 +25,43 @@ inline double modified_power(const tern_pair_model &m, int p, double r)
         return p == 6 ? six : six * six;
     };
     const double rc = m.lj_cutoff, r1 = m.lj_switch, w = rc - r1;
+    if (m.lj_modifier == TERN_MODIFIER_POTENTIAL_SWITCH) {
+        const double t = std::max(r - r1, 0.0) / w;
+        return power(r) * (1 - 10 * std::pow(t, 3) + 15 * std::pow(t, 4) - 6 * std::pow(t, 5));
+    }
     if (m.lj_modifier != TERN_MODIFIER_FORCE_SWITCH)
         return power(r) - (m.lj_modifier == TERN_MODIFIER_SHIFT ? power(rc) : 0);
     const double a = -p * ((p + 4) * rc - (p + 1) * r1) * power(rc) / (rc * rc * w * w);
     const double b = p * ((p + 3) * rc - (p + 1) * r1) * power(rc) / (rc * rc * w * w * w);
     const auto bend = [&](double s) { return (a / 3 + b / 4 * s) * s * s * s; };
     return power(r) - power(rc) - bend(std::max(r - r1, 0.0)) + bend(w);
+}
+
+inline double lj_coefficient(const tern_pair_model &m)
+{
+    return tern_split_dispersion(m.lj_cutoff, m.lj_mesh_tolerance).coefficient;
+}
+
+// The part of r^-6 that a mesh takes.
+inline double dispersion_background(double beta, double r)
+{
+    const double b2 = beta * beta, z = b2 * r * r;
+    if (z < 0.05)
+        return b2 * b2 * b2 * std::exp(-z) *
+               (1 + z / 4 * (1 + z / 5 * (1 + z / 6 * (1 + z / 7 * (1 + z / 8))))) / 6;
+    return b2 * b2 * b2 * (1 - std::exp(-z) * (1 + z + z * z / 2)) / (z * z * z);
+}
+
+// The C6 that it takes for two atoms.
+inline double mesh_c6(const System &s, tern_lj_mesh_kind rule, int32_t a, int32_t b)
+{
+    const int32_t i = s.types[a] * (s.type_count + 1), j = s.types[b] * (s.type_count + 1);
+    const double geometric = rule == TERN_LJ_MESH_NONE ? 0 : std::sqrt(double(s.c6[i]) * s.c6[j]);
+    if (rule != TERN_LJ_MESH_LORENTZ_BERTHELOT || geometric == 0)
+        return geometric;
+    const auto sigma = [&](int32_t k) { return std::pow(double(s.c12[k]) / s.c6[k], 1.0 / 6); };
+    const auto epsilon = [&](int32_t k) { return 0.25 * s.c6[k] * s.c6[k] / s.c12[k]; };
+    return 4 * std::sqrt(epsilon(i) * epsilon(j)) * std::pow((sigma(i) + sigma(j)) / 2, 6);
 }
 
 // What two unit charges feel whether they are excluded or not.
@@ -48,23 +81,32 @@ inline double coulomb_background(const tern_pair_model &m, double r)
 class Reference
 {
 public:
-    Reference(const System &system, const tern_pair_model &model)
-        : s(system), m(model), blur(s.distance_error()), f(s.x.size()),
+    // Takes only the pairs that `counts` accepts; a self term is a pair of an atom with itself.
+    Reference(
+        const System &system, const tern_pair_model &model,
+        const std::function<bool(int32_t, int32_t)> &counts = [](int32_t, int32_t) { return true; })
+        : s(system), m(model), blur(s.distance_error()), lj_beta(lj_coefficient(m)), f(s.x.size()),
           f_error(s.x.size(), RESOLUTION), prefactor(m.epsilon_r > 0 ? COULOMB / m.epsilon_r : 0)
     {
         const std::vector<Pair> excluded = s.excluded_pairs();
         for (int32_t a = 0; a < s.size(); a++) {
             const double self = 0.5 * prefactor * s.q[a] * s.q[a] * coulomb_background(m, 0);
-            coulomb.value += self;
+            if (counts(a, a)) {
+                coulomb.value += self;
+                lj.add(0.5 * mesh_c6(s, m.lj_mesh, a, a) * dispersion_background(lj_beta, 0), 0,
+                       true, false);
+            }
             for (int32_t b = a + 1; b < s.size(); b++)
-                for_images(
-                    s.box, between(s.x[a], s.x[b]), m.coulomb_cutoff + blur, [&](Vector d, double) {
-                        if (!std::binary_search(excluded.begin(), excluded.end(), Pair(a, b)))
-                            add_included(a, b, d);
-                    });
+                for_images(s.box, between(s.x[a], s.x[b]), m.coulomb_cutoff + blur,
+                           [&](Vector d, double) {
+                               if (counts(a, b) && !std::binary_search(excluded.begin(),
+                                                                       excluded.end(), Pair(a, b)))
+                                   add_included(a, b, d);
+                           });
         }
         for (const auto &[a, b] : excluded)
-            add_excluded(a, b, shortest_image(s.box, between(s.x[a], s.x[b])));
+            if (counts(a, b))
+                add_excluded(a, b, shortest_image(s.box, between(s.x[a], s.x[b])));
     }
 
     void expect_forces(const Result &got) const
@@ -74,11 +116,16 @@ public:
                 ASSERT_NEAR(widen(got.f[i])[axis], f[i][axis], f_error[i]) << "atom " << i;
     }
 
+    void expect_energies(double got_coulomb, double got_lj) const
+    {
+        EXPECT_NEAR(got_coulomb, coulomb.value, coulomb.tolerance());
+        EXPECT_NEAR(got_lj, lj.value, lj.tolerance());
+    }
+
     void expect(const Result &got) const
     {
         expect_forces(got);
-        EXPECT_NEAR(got.energies.terms[TERN_TERM_COULOMB], coulomb.value, coulomb.tolerance());
-        EXPECT_NEAR(got.energies.terms[TERN_TERM_LJ], lj.value, lj.tolerance());
+        expect_energies(got.energies.terms[TERN_TERM_COULOMB], got.energies.terms[TERN_TERM_LJ]);
         for (int k = 0; k < TERN_COMPONENTS; k++)
             EXPECT_NEAR(got.energies.virial[k], virial[k].value, virial[k].tolerance()) << k;
     }
@@ -134,6 +181,19 @@ private:
         return m.coulomb == TERN_COULOMB_EWALD ? 2e-5 + std::min(0.1 * dropped, 1e-5) : 0;
     }
 
+    // A polynomial, which rounds as its largest values do: beta^6 / 6 and beta^8 / 4 times r.
+    void add_lj_mesh(int32_t a, int32_t b, Vector d, double cutoff, bool shifted)
+    {
+        const double c6 = mesh_c6(s, m.lj_mesh, a, b), largest = c6 * std::pow(lj_beta, 6) / 6;
+        const double shift = shifted ? dispersion_background(lj_beta, m.lj_cutoff) : 0;
+        const double error = largest * (3e-7 + lj_beta * blur);
+        if (c6 != 0)
+            add(
+                a, b, d, cutoff,
+                [&](double at) { return c6 * (dispersion_background(lj_beta, at) - shift); }, lj,
+                1.5 * lj_beta * lj_beta * m.lj_cutoff * error, error);
+    }
+
     void add_included(int32_t a, int32_t b, Vector d)
     {
         const double r = length(d), rc = m.coulomb_cutoff, qq = prefactor * s.q[a] * s.q[b];
@@ -157,6 +217,7 @@ private:
                     return c12 * modified_power(m, 12, at) - c6 * modified_power(m, 6, at);
                 },
                 lj, 12 * lj_error / r, lj_error);
+        add_lj_mesh(a, b, d, m.lj_cutoff, m.lj_modifier == TERN_MODIFIER_SHIFT);
     }
 
     void add_excluded(int32_t a, int32_t b, Vector d)
@@ -168,11 +229,12 @@ private:
             a, b, d, m.coulomb == TERN_COULOMB_EWALD ? INFINITY : rc,
             [&](double at) { return qq * coulomb_background(m, at); }, coulomb,
             (error + std::fabs(qq) * fit_error() / rc) / rc, error);
+        add_lj_mesh(a, b, d, INFINITY, false);
     }
 
     const System s;
     const tern_pair_model m;
-    const double blur;
+    const double blur, lj_beta;
     std::vector<Vector> f;
     std::vector<double> f_error;
     const double prefactor;
