@@ -99,7 +99,8 @@ static tern_status expand_exclusions(tpr_reader *r)
     if (count > MAX_ENTRIES)
         return tern_cursor_refuse(c, "%zu exclusions, over the limit of %d", count, MAX_ENTRIES);
     int32_t *pairs = tpr_allocate(r, r->pool, 2 * count, sizeof *pairs);
-    TERN_TRY(c->status);
+    if (!pairs)
+        return c->status;
     r->input->system.pairs.exclusion_count = count;
     r->input->system.pairs.exclusions = pairs;
     for (const tpr_block *b = r->blocks; b < r->blocks + r->block_count; b++)

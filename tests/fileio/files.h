@@ -124,7 +124,7 @@ public:
     std::string text()
     {
         const size_t length = size_t(integer());
-        const std::string result = bytes_.substr(at_, length);
+        std::string result = bytes_.substr(at_, length);
         for (at_ += length; at_ % 4 != 0; at_++)
             EXPECT_EQ(bytes_.at(at_), 0);
         return result;

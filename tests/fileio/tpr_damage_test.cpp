@@ -37,6 +37,12 @@ struct Parts {
         body.replace(body.find(from), from.size(), to);
         return *this;
     }
+    Parts &activate(const std::string &module)
+    {
+        const std::string flag = packed("active") + "b";
+        body.at(body.find(flag, body.find(packed(module))) + flag.size()) = 1;
+        return *this;
+    }
     std::string joined() const
     {
         return header + big_endian(body.size(), 8) + body + std::string(-body.size() % 4, '\0');
@@ -241,10 +247,7 @@ TEST_F(TprDamage, RefusesOptionalModules)
               TERN_ERR_UNSUPPORTED);
     EXPECT_TRUE(says("fmm-backend = exafmm"));
     for (const std::string module : {"qmmm-cp2k", "colvars", "nnpot"}) {
-        Parts parts;
-        const std::string flag = packed("active") + "b";
-        parts.body.at(parts.body.find(flag, parts.body.find(packed(module))) + flag.size()) = 1;
-        EXPECT_EQ(read(parts.joined()), TERN_ERR_UNSUPPORTED);
+        EXPECT_EQ(read(Parts().activate(module).joined()), TERN_ERR_UNSUPPORTED);
         EXPECT_TRUE(says(module + "-active = true"));
     }
 }
@@ -254,6 +257,18 @@ TEST_F(TprDamage, RefusesAModuleThatHasNoSwitch)
     EXPECT_EQ(read(Parts().replace(packed("electric-field"), packed("magnet")).joined()),
               TERN_ERR_UNSUPPORTED);
     EXPECT_TRUE(says("the unknown module magnet"));
+}
+
+TEST_F(TprDamage, NamesTheFirstReasonsWhenThereAreTooMany)
+{
+    Parts parts("refused/many.tpr");
+    for (const char *module : {"density-guided-simulation", "qmmm-cp2k", "colvars", "nnpot"})
+        parts.activate(module);
+    parts.replace(packed("electric-field"), packed(std::string(200, 'e')));
+    parts.replace(packed("inactive"), packed("exafmm"));
+    EXPECT_EQ(read(parts.joined()), TERN_ERR_UNSUPPORTED);
+    EXPECT_TRUE(says("pull = yes; awh = yes"));
+    EXPECT_TRUE(says("; and more"));
 }
 
 } // namespace

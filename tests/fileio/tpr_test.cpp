@@ -175,7 +175,8 @@ TEST_P(TprVersion, ConvertsBondedParameters)
 {
     EXPECT_EQ(read(GetParam()).system.bonded_count, 15u);
     // The second chain's entries, with its atoms numbered as in topol.top.
-    const auto expect = [&](tern_term term, size_t entry, Atoms atoms, std::vector<double> p) {
+    const auto expect = [&](tern_term term, size_t entry, Atoms atoms,
+                            const std::vector<double> &p) {
         for (auto &atom : atoms)
             atom += second_chain - 1;
         expect_entry(term, entry, atoms, p);
@@ -209,7 +210,8 @@ TEST_P(TprVersion, GivesMapDerivativesPerRadian)
     // The grid samples -2 sin a - sin b. A periodic cubic spline through four samples of a sine has
     // a steepest slope of 3/pi; that of grompp is not quite periodic.
     for (int node = 0; node < 16; node++) {
-        const double a = (node / 4 - 2) * pi / 2, b = (node % 4 - 2) * pi / 2;
+        const int row = node / 4, column = node % 4;
+        const double a = (row - 2) * pi / 2, b = (column - 2) * pi / 2;
         const float *n = map.nodes + 4 * node;
         EXPECT_NEAR(n[0], -2 * std::sin(a) - std::sin(b), 1e-6);
         EXPECT_NEAR(n[1], -6 / pi * std::cos(a), 0.15);
