@@ -170,7 +170,7 @@ tern_status tern_tpr_read_settings(tpr_reader *r);
 /* Defers a refusal for each function that has entries and no use. */
 void tern_tpr_check_functions(tpr_reader *r);
 
-/* The second pass, in this order. */
+/* The second pass, in this order. The interactions must all have a use. */
 tern_status tern_tpr_expand_atoms(tpr_reader *r);
 tern_status tern_tpr_expand_interactions(tpr_reader *r);
 

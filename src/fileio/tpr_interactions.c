@@ -48,9 +48,6 @@ static tern_status count_block(tern_cursor *c, const tpr_block *b, lists *totals
         const size_t count = b->copies * m->lists[function].count;
         if (count == 0)
             continue;
-        if (f->use == USE_REFUSED)
-            return m->name ? tern_cursor_refuse(c, "%s, in molecule %.64s", f->name, m->name)
-                           : tern_cursor_refuse(c, "%s, between molecules", f->name);
         if ((*count_of(totals, f) += count) > MAX_ENTRIES)
             return tern_cursor_refuse(c, "over %d %s", MAX_ENTRIES, f->name);
     }
