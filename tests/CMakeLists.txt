@@ -16,3 +16,11 @@ foreach(folder IN LISTS folders)
     set_target_properties(${folder}_tests PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# It skips itself where gmx, MDAnalysis or pyedr is missing.
+find_program(TERN_PYTHON python3)
+if(TERN_PYTHON AND NOT TERN_SANITIZE)
+    add_test(NAME workflow
+        COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/workflow/workflow_test.py $<TARGET_FILE:mdrun>)
+    set_tests_properties(workflow PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -6,11 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char usage[] =
     "Usage: mdrun [-s topol.tpr] [-deffnm NAME] [options]\n"
     "\n"
-    "Runs a molecular dynamics simulation from a GROMACS run input.\n"
+    "Runs a simulation or a minimisation from a GROMACS run input.\n"
     "\n"
     "Files (a missing extension is added; existing outputs are backed up):\n"
     "  -deffnm NAME     the default name of all files\n"
@@ -19,31 +20,59 @@ const char usage[] =
     "  -x FILE          compressed trajectory (traj_comp.xtc)\n"
     "  -e FILE          energies (ener.edr)\n"
     "  -g FILE          log (md.log)\n"
-    "  -c FILE          final structure (confout.gro)\n"
+    "  -c FILE          final structure: .gro, .pdb or .g96 (confout.gro)\n"
+    "  -cpo FILE        checkpoint to write (state.cpt)\n"
+    "  -cpi [FILE]      continue from this checkpoint, if it exists (state.cpt)\n"
+    "  -rerun [FILE]    compute the energies of an .xtc, .trr or .gro (rerun.xtc)\n"
     "\n"
     "Options:\n"
-    "  -nsteps N        run N steps; -1 is no end, and -2 the input's number (-2)\n"
+    "  -nsteps N        run N more steps; -1 is no end, and -2 the input's end (-2)\n"
     "  -maxh HOURS      stop after 0.99 times this\n"
+    "  -cpt MINUTES     between checkpoints; negative writes none at all (15)\n"
+    "  -[no]append      continue the same files, or write NAME.part0002.EXT and so on\n"
     "  -nb auto|cpu|gpu where the whole step runs (auto: on a GPU if there is one)\n"
-    "  -gpu_id N        the GPU to use; of a list, the first\n"
-    "  -ntomp N         CPU threads (0: OMP_NUM_THREADS, or all cores); a GPU run needs one\n"
+    "  -gpu_id N        the GPU to use; of a list, the first. Also -gputasks\n"
+    "  -ntomp N         CPU threads (0: OMP_NUM_THREADS, or all cores). Also -nt\n"
     "  -nstlist N       steps between pair searches (0: the cheapest)\n"
     "  -[no]tunepme     allow a finer PME mesh where that is faster (yes)\n"
     "  -[no]resethway   restart the timers halfway (no)\n"
     "  -[no]confout     write the final structure (yes)\n"
+    "  -[no]backup      keep existing outputs as #NAME.1# and so on (yes)\n"
     "  -[no]v           show progress even when not on a terminal (no)\n"
-    "  -h, -version     print this help, or the version and the GPU\n";
+    "  -h, -version     print this help, or the version and the GPU\n"
+    "\n"
+    "GROMACS's flags that only place work, such as -pme, -pin and -ntmpi, are accepted.\n";
+
+enum { MAX_THREADS = 1024 };
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static const struct {
-    const char *flag, *name, *extension;
-} files[PATH_COUNT] = {{"s", "topol", ".tpr"}, {"o", "traj", ".trr"}, {"x", "traj_comp", ".xtc"},
-                       {"e", "ener", ".edr"},  {"g", "md", ".log"},   {"c", "confout", ".gro"}};
+    const char *flag, *name;
+    const char *extensions[3]; /* the first is the default */
+} files[PATH_COUNT] = {{"s", "topol", {".tpr"}},
+                       {"o", "traj", {".trr"}},
+                       {"x", "traj_comp", {".xtc"}},
+                       {"e", "ener", {".edr"}},
+                       {"g", "md", {".log"}},
+                       {"c", "confout", {".gro", ".pdb", ".g96"}},
+                       {"cpo", "state", {".cpt"}},
+                       {"cpi", "state", {".cpt"}},
+                       {"rerun", "rerun", {".xtc", ".trr", ".gro"}}};
+
+/* Flags that only say where GROMACS is to work, or how much it is to print. A run here has one
+ * device, and is always reproducible. */
+static const char *const idle_options[] = {
+    "pme", "pmefft", "bonded", "update",  "pin", "pinoffset", "pinstride", "npme",   "ntomp_pme",
+    "dlb", "dd",     "dds",    "ddorder", "rdd", "rcon",      "nice",      "stepout"};
+static const char *const idle_switches[] = {"quiet", "reprod", "copyright", "ddcheck"};
 
 typedef struct parser {
     arguments *out;
     const char *default_name, *names[PATH_COUNT];
+    bool given[PATH_COUNT];
+    bool append, append_given, idle;
+    int64_t total_threads, ranks;
 } parser;
 
 __attribute__((format(printf, 2, 3))) static bool refuse(arguments *out, const char *format, ...)
@@ -58,6 +87,21 @@ __attribute__((format(printf, 2, 3))) static bool refuse(arguments *out, const c
 static bool same(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
+}
+
+static bool among(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i] && same(word, words[i]))
+            return true;
+    return false;
+}
+
+static bool note_idle(arguments *out, const char *flag)
+{
+    const size_t used = strlen(out->idle_flags);
+    (void)snprintf(out->idle_flags + used, sizeof out->idle_flags - used, " -%s", flag);
+    return true;
 }
 
 /* A negative number is a value. */
@@ -84,23 +128,21 @@ static bool read_integer(arguments *out, const char *flag, const char *value, in
 }
 
 /* GROMACS lists GPUs as "0,1" or, with one digit each, as "01". */
-static bool read_gpu(arguments *out, const char *value)
+static bool read_gpu(arguments *out, const char *flag, const char *value)
 {
     const size_t digits = strspn(value, "0123456789");
     if (digits == 0 || value[strspn(value, "0123456789,")] != '\0' || (value[digits] && digits > 4))
-        return refuse(out, "-gpu_id needs a list of GPU numbers, not '%s'", value);
+        return refuse(out, "-%s needs a list of GPU numbers, not '%s'", flag, value);
     out->gpu = value[digits] ? strtol(value, NULL, 10) : value[0] - '0';
     return true;
 }
 
-static bool read_hours(arguments *out, const char *value)
+static bool read_time(arguments *out, const char *flag, const char *value, double *result)
 {
     char *end = NULL;
-    const double hours = strtod(value, &end);
-    if (end == value || *end != '\0' || !isfinite(hours))
-        return refuse(out, "-maxh needs a number of hours, not '%s'", value);
-    out->max_hours = fmax(hours, 0.0);
-    return true;
+    *result = strtod(value, &end);
+    return (end != value && *end == '\0' && isfinite(*result)) ||
+           refuse(out, "-%s needs a number, not '%s'", flag, value);
 }
 
 static bool read_device(arguments *out, const char *value)
@@ -112,14 +154,17 @@ static bool read_device(arguments *out, const char *value)
     return refuse(out, "-nb needs auto, cpu or gpu, not '%s'", value);
 }
 
-static bool *find_switch(arguments *out, const char *flag)
+static bool *find_switch(parser *p, const char *flag)
 {
+    arguments *out = p->out;
     const struct {
         const char *flag;
         bool *value;
     } switches[] = {{"tunepme", &out->tune_pme},
                     {"resethway", &out->reset_halfway},
                     {"confout", &out->write_structure},
+                    {"backup", &out->backup},
+                    {"append", &p->append},
                     {"v", &out->verbose},
                     {"h", &out->help},
                     {"help", &out->help},
@@ -127,7 +172,7 @@ static bool *find_switch(arguments *out, const char *flag)
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (same(flag, switches[i].flag))
             return switches[i].value;
-    return NULL;
+    return among(flag, idle_switches, COUNT_OF(idle_switches)) ? &p->idle : NULL;
 }
 
 static bool read_switch(arguments *out, const char *flag, const char *value, bool *result)
@@ -138,6 +183,36 @@ static bool read_switch(arguments *out, const char *flag, const char *value, boo
     return refuse(out, "-%s needs yes, no or nothing, not '%s'", flag, value);
 }
 
+static bool read_value(parser *p, const char *flag, const char *text)
+{
+    arguments *out = p->out;
+    if (same(flag, "deffnm")) {
+        p->default_name = text;
+        return *text || refuse(out, "-deffnm needs a name");
+    }
+    if (same(flag, "nsteps"))
+        return read_integer(out, flag, text, TERN_STEPS_OF_INPUT, INT64_MAX / 4, &out->step_count);
+    if (same(flag, "ntomp"))
+        return read_integer(out, flag, text, 0, MAX_THREADS, &out->thread_count);
+    if (same(flag, "nt"))
+        return read_integer(out, flag, text, 0, MAX_THREADS, &p->total_threads);
+    if (same(flag, "ntmpi"))
+        return read_integer(out, flag, text, 0, MAX_THREADS, &p->ranks);
+    if (same(flag, "nstlist"))
+        return read_integer(out, flag, text, 0, 1000000, &out->search_interval);
+    if (same(flag, "gpu_id") || same(flag, "gputasks"))
+        return read_gpu(out, flag, text);
+    if (same(flag, "maxh"))
+        return read_time(out, flag, text, &out->max_hours);
+    if (same(flag, "cpt"))
+        return read_time(out, flag, text, &out->checkpoint_minutes);
+    if (same(flag, "nb"))
+        return read_device(out, text);
+    if (among(flag, idle_options, COUNT_OF(idle_options)))
+        return *text ? note_idle(out, flag) : refuse(out, "-%s needs a value", flag);
+    return refuse(out, "the option -%s is not implemented; mdrun -h lists those that are", flag);
+}
+
 /* `value` is NULL where none follows the flag. */
 static bool read_option(parser *p, const char *flag, const char *value)
 {
@@ -145,75 +220,102 @@ static bool read_option(parser *p, const char *flag, const char *value)
     for (int file = 0; file < PATH_COUNT; file++) {
         if (same(flag, files[file].flag)) {
             p->names[file] = value;
-            return true;
+            return p->given[file] = true;
         }
     }
-    bool *on = find_switch(out, flag);
+    bool *on = find_switch(p, flag);
+    bool *target = on || strncmp(flag, "no", 2) != 0 ? on : find_switch(p, flag + 2);
+    if (!target)
+        return read_value(p, flag, value ? value : "");
+    p->append_given |= target == &p->append;
+    if (target == &p->idle)
+        note_idle(out, flag);
     if (on)
         return read_switch(out, flag, value, on);
-    bool *off = strncmp(flag, "no", 2) == 0 ? find_switch(out, flag + 2) : NULL;
-    if (off) {
-        *off = false;
-        return !value || refuse(out, "-%s takes no value, and is followed by '%s'", flag, value);
-    }
-    const char *text = value ? value : "";
-    if (same(flag, "deffnm")) {
-        p->default_name = text;
-        return *text || refuse(out, "-deffnm needs a name");
-    }
-    if (same(flag, "nsteps"))
-        return read_integer(out, flag, text, STEPS_OF_INPUT, INT64_MAX / 4, &out->step_count);
-    if (same(flag, "ntomp"))
-        return read_integer(out, flag, text, 0, 1024, &out->thread_count);
-    if (same(flag, "nstlist"))
-        return read_integer(out, flag, text, 0, 1000000, &out->search_interval);
-    if (same(flag, "gpu_id"))
-        return read_gpu(out, text);
-    if (same(flag, "maxh"))
-        return read_hours(out, text);
-    if (same(flag, "nb"))
-        return read_device(out, text);
-    return refuse(out, "the option -%s is not implemented; mdrun -h lists those that are", flag);
+    *target = false;
+    return !value || refuse(out, "-%s takes no value, and is followed by '%s'", flag, value);
 }
 
 static bool name_file(const parser *p, int file)
 {
-    /* Formats that GROMACS would write in place of ours. */
+    /* Formats that GROMACS would take in place of ours. */
     static const char *const others[] = {".tng", ".cpt", ".pdb", ".g96", ".brk", ".ent", ".esp"};
-    const char *given = p->names[file], *extension = files[file].extension;
+    const char *given = p->names[file], *const *extensions = files[file].extensions;
     const char *name = given ? given : p->default_name ? p->default_name : files[file].name;
     const char *dot = given ? strrchr(given, '.') : NULL;
+    const bool complete = dot && among(dot, extensions, COUNT_OF(files[file].extensions));
+    char *path = p->out->paths[file];
     if (!*name)
         return refuse(p->out, "-%s has an empty file name", files[file].flag);
-    for (size_t i = 0; dot && i < COUNT_OF(others); i++)
-        if (same(dot, others[i]))
-            return refuse(p->out, "-%s %s: the %s format is not implemented; use %s",
-                          files[file].flag, given, dot, extension);
-    const int length = snprintf(p->out->paths[file], PATH_SIZE, "%s%s", name,
-                                dot && same(dot, extension) ? "" : extension);
-    return length < PATH_SIZE || refuse(p->out, "the path for -%s is longer than %d bytes",
-                                        files[file].flag, PATH_SIZE - 1);
+    if (dot && !complete && among(dot, others, COUNT_OF(others)))
+        return refuse(p->out, "-%s %s: the %s format is not implemented; use %s", files[file].flag,
+                      given, dot, extensions[0]);
+    if (strlen(name) + strlen(extensions[0]) >= PATH_SIZE)
+        return refuse(p->out, "the path for -%s is longer than %d bytes", files[file].flag,
+                      PATH_SIZE - 1);
+    /* A trajectory to read has the first extension under which it exists. */
+    for (size_t k = 0; file == PATH_RERUN && !complete && k < COUNT_OF(files[file].extensions); k++)
+        if (snprintf(path, PATH_SIZE, "%s%s", name, extensions[k]) > 0 && access(path, F_OK) == 0)
+            return true;
+    return snprintf(path, PATH_SIZE, "%s%s", name, complete ? "" : extensions[0]) > 0;
+}
+
+static bool conclude(const parser *p)
+{
+    arguments *out = p->out;
+    if (out->device == DEVICE_CPU && out->gpu != ANY_GPU)
+        return refuse(out, "-gpu_id or -gputasks cannot go with -nb cpu");
+    /* The threads of all of GROMACS's ranks become those of the one here. */
+    const int64_t threads =
+        p->total_threads ? p->total_threads : out->thread_count * (p->ranks > 1 ? p->ranks : 1);
+    out->thread_count = threads < MAX_THREADS ? threads : MAX_THREADS;
+    if (p->ranks > 0)
+        note_idle(out, "ntmpi");
+    out->max_hours = fmax(out->max_hours, 0.0);
+    out->append = !p->append_given ? TERN_APPEND_AUTO
+                  : p->append      ? TERN_APPEND_YES
+                                   : TERN_APPEND_NO;
+    for (int file = 0; file < PATH_COUNT; file++)
+        if ((file < PATH_RESUME || p->given[file]) && !name_file(p, file))
+            return false;
+    return true;
+}
+
+/* Where the word `mdrun` stands when the program is called in place of gmx, or 0. */
+static int find_command(int count, char **words)
+{
+    static const char *const before[] = {"-quiet", "-noquiet", "-nobackup", "-backup",
+                                         "-nocopyright"};
+    int i = 1;
+    while (i < count && among(words[i], before, COUNT_OF(before)))
+        i++;
+    return i < count && same(words[i], "mdrun") ? i : 0;
 }
 
 bool parse_arguments(int count, char **words, arguments *out)
 {
-    *out = (arguments){
-        .step_count = STEPS_OF_INPUT, .gpu = ANY_GPU, .tune_pme = true, .write_structure = true};
+    *out = (arguments){.step_count = TERN_STEPS_OF_INPUT,
+                       .gpu = ANY_GPU,
+                       .checkpoint_minutes = 15.0,
+                       .tune_pme = true,
+                       .write_structure = true,
+                       .backup = true};
     parser p = {.out = out};
+    const int command = find_command(count, words);
     for (int i = 1; i < count; i++) {
+        if (i == command)
+            continue;
         if (!is_flag(words[i]))
             return refuse(out, "'%s' belongs to no option; mdrun -h lists them", words[i]);
         const char *flag = flag_name(words[i]);
-        for (int earlier = 1; earlier < i; earlier++)
+        for (int earlier = command + 1; earlier < i; earlier++)
             if (is_flag(words[earlier]) && same(flag_name(words[earlier]), flag))
                 return refuse(out, "-%s is given twice", flag);
-        if (!read_option(&p, flag, i + 1 < count && !is_flag(words[i + 1]) ? words[++i] : NULL))
+        const bool has_value = i + 1 < count && i + 1 != command && !is_flag(words[i + 1]);
+        if (!read_option(&p, flag, has_value ? words[++i] : NULL))
             return false;
+        while (same(flag, "dd") && i + 1 < count && !is_flag(words[i + 1])) /* a vector */
+            i++;
     }
-    if (out->device == DEVICE_CPU && out->gpu != ANY_GPU)
-        return refuse(out, "-gpu_id cannot go with -nb cpu");
-    for (int file = 0; file < PATH_COUNT; file++)
-        if (!name_file(&p, file))
-            return false;
-    return true;
+    return conclude(&p);
 }

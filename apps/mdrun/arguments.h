@@ -2,8 +2,7 @@
 #ifndef TERN_MDRUN_ARGUMENTS_H
 #define TERN_MDRUN_ARGUMENTS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <tern/mdrun.h>
 
 enum {
     PATH_INPUT,
@@ -12,18 +11,23 @@ enum {
     PATH_ENERGIES,
     PATH_LOG,
     PATH_STRUCTURE,
+    PATH_CHECKPOINT,
+    PATH_RESUME,
+    PATH_RERUN,
     PATH_COUNT
 };
-enum { PATH_SIZE = 4096, STEPS_OF_INPUT = -2, ANY_GPU = -1 };
+enum { PATH_SIZE = 4096, ANY_GPU = -1 };
 
 typedef enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
 
 typedef struct arguments {
-    char paths[PATH_COUNT][PATH_SIZE];
+    char paths[PATH_COUNT][PATH_SIZE]; /* the last two are empty unless they were asked for */
     int64_t step_count, thread_count, gpu, search_interval;
-    double max_hours;
+    double max_hours, checkpoint_minutes;
+    tern_appending append;
     device_choice device;
-    bool tune_pme, reset_halfway, write_structure, verbose, help, version;
+    bool tune_pme, reset_halfway, write_structure, backup, verbose, help, version;
+    char idle_flags[512]; /* those that were accepted and have no effect */
     char problem[512];
 } arguments;
 

@@ -1,4 +1,5 @@
 /* mdrun: reads a run input, picks a device and runs. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,15 +72,19 @@ static int simulate(program *p)
     if (open_gpu(p) != EXIT_SUCCESS)
         return EXIT_FAILURE;
 
-    tern_run_input input = *tern_tpr_input(p->tpr);
-    if (a->step_count != STEPS_OF_INPUT)
-        input.parameters.step_count = a->step_count;
     tern_mdrun_options options = TERN_MDRUN_OPTIONS_INIT;
     options.trajectory = a->paths[PATH_TRAJECTORY];
     options.compressed = a->paths[PATH_COMPRESSED];
     options.energies = a->paths[PATH_ENERGIES];
     options.structure = a->write_structure ? a->paths[PATH_STRUCTURE] : NULL;
     options.log = a->paths[PATH_LOG];
+    options.checkpoint = a->checkpoint_minutes >= 0 ? a->paths[PATH_CHECKPOINT] : NULL;
+    options.checkpoint_minutes = fmax(a->checkpoint_minutes, 0.0);
+    options.resume = *a->paths[PATH_RESUME] ? a->paths[PATH_RESUME] : NULL;
+    options.rerun = *a->paths[PATH_RERUN] ? a->paths[PATH_RERUN] : NULL;
+    options.append = a->append;
+    options.overwrite = !a->backup;
+    options.step_count = a->step_count;
     options.remark = p->remark;
     options.max_hours = a->max_hours;
     options.search_interval = a->search_interval;
@@ -89,7 +94,7 @@ static int simulate(program *p)
     options.keep_mesh = !a->tune_pme;
     options.reset_halfway = a->reset_halfway;
     tern_context *ctx = p->gpu ? p->gpu : p->host;
-    if (tern_mdrun(ctx, &input, &options) != TERN_OK)
+    if (tern_mdrun(ctx, tern_tpr_input(p->tpr), &options) != TERN_OK)
         return terminal_fail(&p->terminal, tern_context_message(ctx));
     return EXIT_SUCCESS;
 }
@@ -105,6 +110,8 @@ int main(int count, char **words)
         return print_version(&p.arguments);
     for (int i = 0; i < count; i++)
         add_remark(&p, " ", words[i]);
+    if (*p.arguments.idle_flags)
+        add_remark(&p, "\nAccepted without effect:", p.arguments.idle_flags);
     p.terminal = terminal_open(p.arguments.verbose);
     const int result = simulate(&p);
     tern_tpr_destroy(p.tpr);

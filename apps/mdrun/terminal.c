@@ -44,15 +44,19 @@ static void end_line(terminal *self)
 
 static void show(terminal *self, const tern_progress *p)
 {
-    char end[32] = "", left[48] = "";
+    char end[32] = "", state[80] = "", left[48] = "";
+    if (p->ns_per_day > 0)
+        snprintf(state, sizeof state, ", %.1f ns/day", p->ns_per_day);
+    else if (!isnan(p->potential))
+        snprintf(state, sizeof state, ", Epot = %.6e, Fmax = %.4e", p->potential, p->max_force);
     if (p->last_step < INT64_MAX)
         snprintf(end, sizeof end, " of %" PRId64, p->last_step);
     const double seconds = ceil(p->seconds_left);
     if (isfinite(seconds))
         snprintf(left, sizeof left, ", %.0f:%02.0f:%02.0f left", floor(seconds / 3600),
                  floor(fmod(seconds, 3600) / 60), fmod(seconds, 60));
-    fprintf(stderr, "%sStep %" PRId64 "%s, %.1f ns/day%s%s", self->interactive ? "\r" : "", p->step,
-            end, p->ns_per_day, left, self->interactive ? "\033[K" : "\n");
+    fprintf(stderr, "%sStep %" PRId64 "%s%s%s%s", self->interactive ? "\r" : "", p->step, end,
+            state, left, self->interactive ? "\033[K" : "\n");
     self->line_open = self->interactive;
     self->shown_at = now();
 }
@@ -60,12 +64,13 @@ static void show(terminal *self, const tern_progress *p)
 bool terminal_progress(void *data, const tern_progress *progress)
 {
     terminal *self = data;
-    if (self->shows_progress &&
-        (progress->finished || now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)))
+    if (self->shows_progress && ((progress->finished && progress->ns_per_day > 0) ||
+                                 now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)))
         show(self, progress);
     if (progress->finished) {
         end_line(self);
-        fprintf(stderr, "Performance: %.3f ns/day\n", progress->ns_per_day);
+        if (progress->ns_per_day > 0)
+            fprintf(stderr, "Performance: %.3f ns/day\n", progress->ns_per_day);
     }
     return stop_asked;
 }

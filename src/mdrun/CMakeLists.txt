@@ -8,8 +8,11 @@ tern_add_module(mdrun
     loop.c
     mdrun.c
     mdrun_cuda.cu
+    minimise.c
+    opening.c
     plan.c
     replay.c
+    rerun.c
     resume.c
     state.c
     step.c

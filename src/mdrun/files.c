@@ -3,11 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-typedef struct request {
-    const tern_engine *engine;
-    const tern_mdrun_options *options;
-} request;
-
 typedef struct bond_list {
     int32_t *atoms; /* NULL to count only */
     size_t count;
@@ -61,61 +56,62 @@ tern_status tern_files_notice(run_files *self, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    if (self->options->notice)
-        self->options->notice(self->options->data, line);
+    if (self->run.options->notice)
+        self->run.options->notice(self->run.options->data, line);
     return tern_log_line(&self->log, line);
 }
 
-static tern_status report_backup(run_files *self, int file)
+/* A rerun has only potential energies, and a minimisation has nothing kinetic. */
+static void trim_columns(energy_columns *c, run_kind kind)
 {
-    const char *backup = self->files[file] ? tern_output_backup(self->files[file]) : NULL;
-    return backup ? tern_files_notice(self, "Backed up %s to %s", self->paths[file], backup)
-                  : TERN_OK;
+    size_t count = 0, summary_count = 0;
+    for (size_t k = 0; k < c->count; k++) {
+        const int32_t q = c->quantities[k];
+        const bool kinetic =
+            q == QUANTITY_KINETIC || q == QUANTITY_TOTAL || q == QUANTITY_TEMPERATURE;
+        const bool by_pair =
+            strchr(c->labels[k].name, ':') && strcmp(c->labels[k].unit, "kJ/mol") == 0;
+        if (kind == RUN_RERUN ? q > QUANTITY_POTENTIAL && !by_pair
+                              : kind == RUN_MINIMISATION && kinetic)
+            continue;
+        summary_count += k < c->summary_count;
+        c->labels[count] = c->labels[k];
+        c->quantities[count++] = q;
+    }
+    c->count = count, c->summary_count = summary_count;
 }
 
-/* The structure is opened at the end, so that a run that fails leaves the old one in place. */
-static tern_status open_files(run_files *self, const tern_engine *engine)
+/* A checkpoint's totals include the samples that the ledger still holds. */
+static void take_history(run_files *self, const tern_checkpoint *earlier)
 {
-    tern_context *ctx = self->pool.ctx;
-    for (int file = 0; file < FILE_COUNT; file++)
-        if (self->paths[file])
-            TERN_TRY(tern_output_check(ctx, self->paths[file]));
-    for (int file = 0; file < FILE_STRUCTURE; file++)
-        if (self->paths[file])
-            TERN_TRY(tern_output_open(ctx, self->paths[file], &self->files[file]));
-    self->log.file = self->files[FILE_LOG];
-    TERN_TRY(tern_log_settings(&self->log, engine, self->options->remark));
-    for (int file = 0; file < FILE_STRUCTURE; file++)
-        TERN_TRY(report_backup(self, file));
-    tern_output *energies = self->files[FILE_ENERGIES];
-    return energies ? tern_write_edr_header(energies, self->columns.count, self->columns.labels)
-                    : TERN_OK;
+    const tern_energy_history *history = &earlier->energies;
+    self->last_energy_step = earlier->step - 1;
+    if (history->column_count != self->columns.count)
+        return;
+    self->last_energy_step -= history->step_count;
+    self->sample_count = history->run_sample_count - history->sample_count;
+    for (size_t k = 0; history->run_sample_count > 0 && k < self->columns.count; k++)
+        self->sums[k] = history->run_sums[k] - (history->sample_count > 0 ? history->sums[k] : 0.0);
 }
 
-static tern_status build(void *object, tern_pool *scratch, const void *arguments)
+static tern_status build(void *object, tern_pool *scratch, const void *request)
 {
     run_files *self = object;
-    const request *r = arguments;
-    const tern_intervals *every = &r->engine->schedule.every;
-    const tern_system *system = &r->engine->input->system;
-    self->input = r->engine->input;
-    self->options = r->options;
-    self->last_energy_step = r->engine->schedule.first_step - 1;
-    self->paths[FILE_LOG] = r->options->log;
-    self->paths[FILE_ENERGIES] = r->options->energies;
-    self->paths[FILE_STRUCTURE] = r->options->structure;
-    if (every->positions > 0 || every->velocities > 0 || every->forces > 0)
-        self->paths[FILE_TRAJECTORY] = r->options->trajectory;
-    if (every->compressed > 0)
-        self->paths[FILE_COMPRESSED] = r->options->compressed;
-    if (every->compressed > 0 && system->compressed_groups.of_atom)
-        self->selection = tern_pool_host(&self->pool, system->atom_count, sizeof *self->selection);
-    TERN_REQUIRE(scratch->ctx, system->labels || !r->options->structure,
-                 "a structure file needs the atoms' labels");
-    if (r->options->structure && !system->unbounded_molecules)
-        TERN_TRY(find_molecules(self, scratch));
+    self->run = *(const files_request *)request;
+    self->input = self->run.engine->input;
+    const tern_system *system = &self->input->system;
     TERN_TRY(tern_choose_columns(&self->pool, self->input, &self->columns));
-    return open_files(self, r->engine);
+    trim_columns(&self->columns, self->run.kind);
+    self->last_energy_step = self->run.engine->schedule.first_step - 1;
+    if (self->run.earlier)
+        take_history(self, self->run.earlier);
+    TERN_TRY(tern_files_choose(self));
+    if (self->paths[FILE_COMPRESSED] && system->compressed_groups.of_atom)
+        self->selection = tern_pool_host(&self->pool, system->atom_count, sizeof *self->selection);
+    if (!self->paths[FILE_STRUCTURE])
+        return TERN_OK;
+    TERN_REQUIRE(scratch->ctx, system->labels, "a structure file needs the atoms' labels");
+    return system->unbounded_molecules ? TERN_OK : find_molecules(self, scratch);
 }
 
 static tern_status close_files(run_files *self)
@@ -139,11 +135,9 @@ static void release(void *object)
 
 static const tern_class files_class = {sizeof(run_files), build, release};
 
-tern_status tern_files_create(tern_context *host, const tern_engine *engine,
-                              const tern_mdrun_options *options, run_files **out)
+tern_status tern_files_create(tern_context *host, const files_request *request, run_files **out)
 {
-    const request r = {engine, options};
-    return tern_object_create(host, &files_class, &r, out);
+    return tern_object_create(host, &files_class, request, out);
 }
 
 void tern_files_destroy(run_files *self)
@@ -169,20 +163,21 @@ static tern_status write_compressed(run_files *self, tern_frame frame)
 static tern_status write_energies(run_files *self, const output_frame *frame, double time)
 {
     const energy_columns *columns = &self->columns;
-    tern_energy_value values[MAX_COLUMNS];
+    tern_energy_value *values = self->values;
     for (size_t k = 0; k < columns->count; k++)
         values[k] = frame->ledger.quantities[columns->quantities[k]];
     if (frame->plan & PLAN_WRITE_LOG)
         TERN_TRY(tern_log_energies(&self->log, columns, frame->step, time, values));
     if (!(frame->plan & PLAN_WRITE_ENERGIES))
         return TERN_OK;
-    const tern_energy_frame energies = {frame->step,
-                                        time,
-                                        self->input->parameters.time_step,
-                                        frame->step - self->last_energy_step,
-                                        frame->ledger.sample_count,
-                                        columns->count,
-                                        values};
+    const tern_energy_frame energies = {
+        frame->step,
+        time,
+        self->input->parameters.time_step,
+        self->run.kind == RUN_DYNAMICS ? frame->step - self->last_energy_step : 1,
+        frame->ledger.sample_count,
+        columns->count,
+        values};
     self->last_energy_step = frame->step;
     self->sample_count += frame->ledger.sample_count;
     for (size_t k = 0; k < columns->count; k++)
@@ -201,15 +196,59 @@ static tern_status write_structure(run_files *self, const tern_frame *frame, ter
         tern_pbc_destroy(pbc);
         TERN_TRY(status);
     }
-    TERN_TRY(tern_output_open(ctx, self->paths[FILE_STRUCTURE], &self->files[FILE_STRUCTURE]));
-    return tern_write_gro(self->files[FILE_STRUCTURE], &self->input->system, frame);
+    const char *path = self->paths[FILE_STRUCTURE];
+    TERN_TRY(tern_files_open_one(self, FILE_STRUCTURE));
+    return (has_extension(path, ".pdb") ? tern_write_pdb
+            : has_extension(path, ".g96")
+                ? tern_write_g96
+                : tern_write_gro)(self->files[FILE_STRUCTURE], &self->input->system, frame);
 }
 
+static tern_status save(run_files *self, tern_pool *scratch, const output_frame *frame)
+{
+    const energy_columns *columns = &self->columns;
+    const energy_ledger *ledger = &frame->saved->state->ledger;
+    const size_t n = columns->count;
+    checkpoint_room *room = tern_pool_host(scratch, 1, sizeof *room);
+    double *sums = tern_pool_host(scratch, 3 * n, sizeof *sums);
+    TERN_TRY(scratch->status);
+    for (size_t k = 0; k < n; k++) {
+        sums[k] = ledger->quantities[columns->quantities[k]].sum;
+        sums[n + k] = ledger->quantities[columns->quantities[k]].squares;
+        sums[2 * n + k] = self->sums[k] + sums[k];
+    }
+    tern_checkpoint c = tern_describe_run(self->run.engine, frame, room);
+    c.part = self->part;
+    c.energies = (tern_energy_history){n,
+                                       frame->step - 1 - self->last_energy_step,
+                                       ledger->sample_count,
+                                       sums,
+                                       sums + n,
+                                       frame->step - self->input->parameters.first_step,
+                                       self->sample_count + ledger->sample_count,
+                                       sums + 2 * n};
+    tern_file_mark marks[FILE_STRUCTURE];
+    c.files = marks;
+    for (int file = 0; file < FILE_STRUCTURE; file++)
+        if (self->files[file])
+            TERN_TRY(tern_output_mark(self->files[file], &marks[c.file_count++]));
+    return tern_checkpoint_write(self->pool.ctx, self->run.options->checkpoint, &c);
+}
+
+/* A continuation runs the checkpoint's step again, so that comes before the step's own output. */
 tern_status tern_files_write(run_files *self, output_frame *frame)
 {
     const step_plan plan = frame->plan;
-    const tern_frame whole = {frame->step, frame->time, frame->box, self->input->system.atom_count,
-                              frame->x,    frame->v,    NULL};
+    const tern_frame whole = {frame->step, frame->time,
+                              frame->box,  self->input->system.atom_count,
+                              frame->x,    self->run.kind == RUN_DYNAMICS ? frame->v : NULL,
+                              NULL};
+    if (plan & PLAN_WRITE_CHECKPOINT) {
+        tern_pool scratch = tern_pool_of(self->pool.ctx);
+        const tern_status status = save(self, &scratch, frame);
+        tern_pool_clear(&scratch);
+        TERN_TRY(status);
+    }
     if (plan & PLAN_WRITE_TRAJECTORY) {
         tern_frame part = whole;
         part.x = plan & PLAN_WRITE_X ? frame->x : NULL;
@@ -226,10 +265,11 @@ tern_status tern_files_write(run_files *self, output_frame *frame)
     return TERN_OK;
 }
 
-tern_status tern_files_finish(run_files *self, const tern_engine *engine, int64_t timed_steps)
+tern_status tern_files_finish(run_files *self, int64_t timed_steps)
 {
-    TERN_TRY(report_backup(self, FILE_STRUCTURE));
+    TERN_TRY(tern_files_report_backup(self, FILE_STRUCTURE));
     TERN_TRY(tern_log_averages(&self->log, &self->columns, self->sample_count, self->sums));
-    TERN_TRY(tern_log_times(&self->log, engine, timed_steps));
+    TERN_TRY(
+        tern_log_times(&self->log, self->run.engine, self->run.kind == RUN_DYNAMICS, timed_steps));
     return close_files(self);
 }

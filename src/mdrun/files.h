@@ -2,28 +2,45 @@
 #ifndef TERN_MDRUN_FILES_H
 #define TERN_MDRUN_FILES_H
 
-#include "mdrun/log.h"
+#include <string.h>
 
+#include "mdrun/log.h"
+#include "mdrun/resume.h"
+
+/* Those before the structure grow as the run goes, and a checkpoint marks them in this order. */
 enum { FILE_LOG, FILE_ENERGIES, FILE_TRAJECTORY, FILE_COMPRESSED, FILE_STRUCTURE, FILE_COUNT };
+
+typedef enum run_kind { RUN_DYNAMICS, RUN_MINIMISATION, RUN_RERUN } run_kind;
+
+/* All of it is borrowed. */
+typedef struct files_request {
+    run_kind kind;
+    const tern_engine *engine;
+    const tern_mdrun_options *options;
+    const tern_checkpoint *earlier; /* that the run continues from, or NULL */
+} files_request;
 
 /* The pool's context is a CPU one that no other thread uses; it holds the files' messages. */
 typedef struct run_files {
     tern_pool pool;
+    files_request run;
     const tern_run_input *input;
-    const tern_mdrun_options *options;
-    const char *paths[FILE_COUNT]; /* NULL for one that is not written */
+    int32_t part;
+    const char *paths[FILE_COUNT];    /* NULL for one that is not written */
+    tern_file_mark marks[FILE_COUNT]; /* with a path for one that is appended to */
     tern_output *files[FILE_COUNT];
     run_log log;
     energy_columns columns;
-    int64_t last_energy_step, sample_count;
+    int64_t last_energy_step, sample_count; /* of the frames written */
     double sums[MAX_COLUMNS];
+    tern_energy_value values[MAX_COLUMNS];
     tern_vec3 *selection; /* for a compressed trajectory of some atoms */
     tern_molecules *molecules;
 } run_files;
 
-/* Opens the files only when it knows that all can be opened. It borrows the options. */
-tern_status tern_files_create(tern_context *host, const tern_engine *engine,
-                              const tern_mdrun_options *options, run_files **out);
+/* Checks that all files can be written, and touches none. */
+tern_status tern_files_create(tern_context *host, const files_request *request, run_files **out);
+tern_status tern_files_open(run_files *self);
 void tern_files_destroy(run_files *self);
 
 /* Writes what the frame's plan asks for, and may change its positions. */
@@ -34,6 +51,17 @@ tern_status tern_files_notice(run_files *self, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Ends the log, and closes the files. */
-tern_status tern_files_finish(run_files *self, const tern_engine *engine, int64_t timed_steps);
+tern_status tern_files_finish(run_files *self, int64_t timed_steps);
+
+/* In opening.c: chooses the paths and marks and checks them; opens one file; reports its backup. */
+tern_status tern_files_choose(run_files *self);
+tern_status tern_files_open_one(run_files *self, int file);
+tern_status tern_files_report_backup(run_files *self, int file);
+
+static inline bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
 
 #endif

@@ -66,6 +66,17 @@ static void describe_interactions(run_log *log, const tern_engine *e)
               lists->drift, lists->pressure_error);
 }
 
+static void describe_steps(run_log *log, const tern_engine *e)
+{
+    static const char *const integrators[] = {"leap-frog", "Langevin", "velocity Verlet"};
+    const tern_parameters *p = &e->input->parameters;
+    print(log, "Steps:         %s, %g ps, from step %" PRId64, integrators[p->integrator],
+          p->time_step, e->schedule.first_step);
+    if (e->schedule.last_step < INT64_MAX)
+        print(log, " to %" PRId64, e->schedule.last_step);
+    put(log, "\n");
+}
+
 static void describe_coupling(run_log *log, const tern_engine *e)
 {
     static const char *const thermostats[] = {"none", "Berendsen", "v-rescale", "Nose-Hoover"};
@@ -83,11 +94,10 @@ static void describe_coupling(run_log *log, const tern_engine *e)
     print(log, "\nSeed:          %" PRId64 "\n", (int64_t)p->seed);
 }
 
-tern_status tern_log_settings(run_log *log, const tern_engine *e, const char *remark)
+tern_status tern_log_settings(run_log *log, const tern_engine *e, bool dynamics, const char *remark)
 {
     const tern_context *ctx = e->pool.ctx;
     const tern_system *s = &e->input->system;
-    const tern_parameters *p = &e->input->parameters;
     print(log, "Tern %s\n", tern_version());
     put(log, remark ? remark : "");
     put(log, "\n\nSystem:        ");
@@ -98,13 +108,12 @@ tern_status tern_log_settings(run_log *log, const tern_engine *e, const char *re
     print(log, "Device:        %s", ctx->info.name);
     if (ctx->backend == TERN_BACKEND_CPU)
         print(log, ", %d threads", ctx->threads);
-    print(log, "\nSteps:         leap-frog, %g ps, from step %" PRId64, p->time_step,
-          p->first_step);
-    if (p->step_count >= 0)
-        print(log, " to %" PRId64, e->schedule.last_step);
     put(log, "\n");
+    if (dynamics)
+        describe_steps(log, e);
     describe_interactions(log, e);
-    describe_coupling(log, e);
+    if (dynamics)
+        describe_coupling(log, e);
     return tern_log_line(log, "");
 }
 
@@ -156,7 +165,7 @@ tern_status tern_log_averages(run_log *log, const energy_columns *columns, int64
     return flush(log);
 }
 
-tern_status tern_log_times(run_log *log, const tern_engine *e, int64_t steps)
+tern_status tern_log_times(run_log *log, const tern_engine *e, bool dynamics, int64_t steps)
 {
     static const char *const names[ACTIVITY_COUNT] = {
         [ACTIVITY_REST] = "Rest",
@@ -184,6 +193,8 @@ tern_status tern_log_times(run_log *log, const tern_engine *e, int64_t steps)
     const double speed = ns_per_day(e, steps, wall);
     print(log, "\n%12s%13s%13s%11s\n", "", "Core t (s)", "Wall t (s)", "(%)");
     print(log, "%12s%13.3f%13.3f%11.1f\n", "Time:", core, wall, 100.0 * core / wall);
+    if (!dynamics)
+        return flush(log);
     print(log, "%12s%13s%13s%13s%17s\n", "", "(ns/day)", "(hour/ns)", "(ms/step)",
           "(Matom*steps/s)");
     print(log, "Performance: %12.3f %12.3f %12.3f %16.3f\n", speed, 24.0 / speed,

@@ -15,13 +15,14 @@ typedef struct run_log {
 } run_log;
 
 tern_status tern_log_line(run_log *log, const char *line);
-tern_status tern_log_settings(run_log *log, const tern_engine *engine, const char *remark);
+tern_status tern_log_settings(run_log *log, const tern_engine *engine, bool dynamics,
+                              const char *remark);
 tern_status tern_log_energies(run_log *log, const energy_columns *columns, int64_t step,
                               double time, const tern_energy_value *values);
 tern_status tern_log_averages(run_log *log, const energy_columns *columns, int64_t sample_count,
                               const double *sums);
 /* `steps` were run since the engine's timer started. */
-tern_status tern_log_times(run_log *log, const tern_engine *engine, int64_t steps);
+tern_status tern_log_times(run_log *log, const tern_engine *engine, bool dynamics, int64_t steps);
 
 static inline double ns_per_day(const tern_engine *engine, int64_t steps, double seconds)
 {

@@ -23,6 +23,8 @@ static tern_status queue_output_step(md_loop *loop, step_plan plan)
     tern_engine *e = loop->engine;
     output_frame *frame = NULL;
     timer_switch(&e->timer, ACTIVITY_WAIT_OUTPUT);
+    if (plan & PLAN_WRITE_CHECKPOINT) /* the frames share one place for it */
+        TERN_TRY(tern_writer_drain(loop->writer));
     TERN_TRY(tern_writer_acquire(loop->writer, &frame));
     frame->step = loop->step++;
     frame->time =
@@ -33,8 +35,7 @@ static tern_status queue_output_step(md_loop *loop, step_plan plan)
     return tern_writer_submit(loop->writer, loop->files);
 }
 
-/* Sleeps until the oldest chunk in flight is done. */
-static tern_status keep_pace(md_loop *loop)
+tern_status tern_loop_keep_pace(md_loop *loop)
 {
     tern_context *ctx = loop->pool.ctx;
     TERN_TRY(tern_event_record(loop->finished[loop->chunk_count++ % CHUNKS_AHEAD]));
@@ -76,20 +77,20 @@ static tern_status catch_up(md_loop *loop)
         loop, tern_log_line(&loop->files->log, "The pair list was given more memory.\n"));
 }
 
-static bool report(const md_loop *loop, bool finished)
+static tern_progress progress_of(const md_loop *loop, bool finished)
 {
     const tern_engine *e = loop->engine;
     const double seconds = e->timer.switched - e->timer.started;
     const int64_t steps = loop->step - loop->timed_from, last = e->schedule.last_step;
-    tern_progress progress = {loop->step - 1, last, ns_per_day(e, steps, seconds), INFINITY,
-                              finished};
+    tern_progress progress = {
+        loop->step - 1, last, ns_per_day(e, steps, seconds), INFINITY, NAN, NAN, finished};
     if (last < INT64_MAX && steps > 0)
         progress.seconds_left = seconds / (double)steps * (double)(last - progress.step);
     if (loop->options.max_hours > 0)
         progress.seconds_left =
             fmin(progress.seconds_left,
                  fmax(0.0, 3600.0 * loop->options.max_hours - (e->timer.switched - loop->started)));
-    return loop->options.progress && loop->options.progress(loop->options.data, &progress);
+    return progress;
 }
 
 static bool time_used(const md_loop *loop, double share)
@@ -98,24 +99,36 @@ static bool time_used(const md_loop *loop, double share)
     return hours > 0 && loop->engine->timer.switched - loop->started >= share * 3600.0 * hours;
 }
 
-/* The step before the last must not be queued yet: the last needs its kinetic energy. */
-static tern_status stop_soon(md_loop *loop, const char *why)
+bool tern_loop_must_stop(const md_loop *loop, const tern_progress *progress)
+{
+    const tern_mdrun_options *o = &loop->options;
+    return (o->progress && o->progress(o->data, progress)) || time_used(loop, 0.99);
+}
+
+/* The step before it is not queued yet, so it can still be made to sum its kinetic energy. */
+static int64_t next_search(const md_loop *loop)
+{
+    const int32_t interval = loop->engine->schedule.every.search;
+    return (loop->step / interval + 1) * interval;
+}
+
+static tern_status stop_soon(md_loop *loop)
 {
     run_schedule *s = &loop->engine->schedule;
-    const int64_t search = (loop->step / s->every.search + 1) * s->every.search;
     loop->stopping = true;
-    if (search >= s->last_step)
+    if (next_search(loop) >= s->last_step)
         return TERN_OK;
-    s->last_step = search;
+    s->last_step = next_search(loop);
     TERN_TRY(tern_writer_drain(loop->writer));
-    return loop_file_status(
-        loop, tern_files_notice(loop->files, "Stopping at step %" PRId64 ": %s", search, why));
+    const char *why = time_used(loop, 0.99) ? "the time limit is reached" : "asked to stop";
+    return loop_file_status(loop, tern_files_notice(loop->files, "Stopping at step %" PRId64 ": %s",
+                                                    s->last_step, why));
 }
 
 static tern_status watch_clock(md_loop *loop)
 {
     tern_engine *e = loop->engine;
-    const run_schedule *s = &e->schedule;
+    run_schedule *s = &e->schedule;
     const bool halfway =
         time_used(loop, 0.495) || loop->step - s->first_step >= (s->last_step - s->first_step) / 2;
     if (loop->options.reset_halfway && halfway) {
@@ -124,9 +137,21 @@ static tern_status watch_clock(md_loop *loop)
         e->timer = timer_start();
         loop->timed_from = loop->step;
     }
-    const bool asked = report(loop, false);
-    if (!loop->stopping && (asked || time_used(loop, 0.99)))
-        return stop_soon(loop, asked ? "asked to stop" : "the time limit is reached");
+    const bool due =
+        e->timer.switched - loop->checkpointed >= 60.0 * loop->options.checkpoint_minutes;
+    if (s->checkpoints && due && s->checkpoint_step < loop->step) {
+        s->checkpoint_step = next_search(loop);
+        loop->checkpointed = e->timer.switched;
+    }
+    const tern_progress progress = progress_of(loop, false);
+    return tern_loop_must_stop(loop, &progress) && !loop->stopping ? stop_soon(loop) : TERN_OK;
+}
+
+tern_status tern_loop_finish(md_loop *loop, int64_t timed_steps, const tern_progress *progress)
+{
+    TERN_TRY(tern_writer_drain(loop->writer));
+    TERN_TRY(loop_file_status(loop, tern_files_finish(loop->files, timed_steps)));
+    (void)tern_loop_must_stop(loop, progress);
     return TERN_OK;
 }
 
@@ -138,17 +163,13 @@ tern_status tern_loop_run(md_loop *loop)
     while (loop->step <= e->schedule.last_step) {
         const step_plan plan = tern_plan_step(&e->schedule, loop->step);
         TERN_TRY(plan & PLAN_WRITE ? queue_output_step(loop, plan) : queue_chunk(loop));
-        TERN_TRY(keep_pace(loop));
+        TERN_TRY(tern_loop_keep_pace(loop));
         if (tern_context_alarmed(loop->pool.ctx) || loop->step > e->schedule.last_step)
             TERN_TRY(catch_up(loop));
         else
             TERN_TRY(watch_clock(loop));
     }
-    timer_switch(&e->timer, ACTIVITY_WAIT_OUTPUT);
-    TERN_TRY(tern_writer_drain(loop->writer));
     timer_switch(&e->timer, ACTIVITY_REST);
-    TERN_TRY(
-        loop_file_status(loop, tern_files_finish(loop->files, e, loop->step - loop->timed_from)));
-    (void)report(loop, true);
-    return TERN_OK;
+    const tern_progress progress = progress_of(loop, true);
+    return tern_loop_finish(loop, loop->step - loop->timed_from, &progress);
 }

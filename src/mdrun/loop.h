@@ -3,6 +3,8 @@
 #ifndef TERN_MDRUN_LOOP_H
 #define TERN_MDRUN_LOOP_H
 
+#include <tern/trajectory.h>
+
 #include "mdrun/replay.h"
 #include "mdrun/writer.h"
 
@@ -11,16 +13,25 @@ enum { CHUNKS_AHEAD = 4 };
 typedef struct md_loop {
     tern_pool pool;
     tern_mdrun_options options;
-    tern_context *host; /* the files' */
+    run_kind kind;
+    tern_run_input input;       /* as the engine gets it */
+    tern_integrator integrator; /* these two as the user gave them */
+    bool continuation;
+    tern_cpt *earlier;           /* the checkpoint that the run continues from */
+    int64_t last_step;           /* of such a run */
+    tern_trajectory *trajectory; /* of a rerun */
+    const tern_frame *frame;     /* its next */
+    tern_context *host;          /* the files' */
     tern_engine *engine;
     frame_writer *writer;
     run_files *files;
     replay_cache replay;
     tern_event *finished[CHUNKS_AHEAD];
     uint64_t chunk_count;
-    int64_t step;       /* the next to queue */
-    int64_t timed_from; /* the step at which the timer started */
-    double started;     /* when the run was asked for */
+    int64_t step;        /* the next to queue, or a rerun's frame */
+    int64_t timed_from;  /* the step at which the timer started */
+    double started;      /* when the run was asked for */
+    double checkpointed; /* when a checkpoint was last scheduled */
     bool stopping;
 } md_loop;
 
@@ -32,7 +43,24 @@ static inline tern_status loop_file_status(const md_loop *loop, tern_status stat
                : tern_fail(loop->pool.ctx, status, "%s", tern_context_message(loop->host));
 }
 
-/* Runs all steps, and ends the files. */
+/* Each runs to the end, and ends the files. */
 tern_status tern_loop_run(md_loop *loop);
+tern_status tern_loop_minimise(md_loop *loop);
+tern_status tern_loop_rerun(md_loop *loop);
+
+/* Makes an input into that of the minimiser's engine. */
+tern_status tern_minimiser_input(tern_pool *pool, tern_run_input *input);
+
+/* Reads and checks a rerun's next frame. */
+tern_status tern_rerun_next(md_loop *loop);
+
+/* Marks the end of a chunk, and sleeps until the oldest one in flight is done. */
+tern_status tern_loop_keep_pace(md_loop *loop);
+
+/* Reports progress. True if the user asks to stop, or the time is up. */
+bool tern_loop_must_stop(const md_loop *loop, const tern_progress *progress);
+
+/* Waits for the output, ends the files and reports. The timer is left as it stands. */
+tern_status tern_loop_finish(md_loop *loop, int64_t timed_steps, const tern_progress *progress);
 
 #endif

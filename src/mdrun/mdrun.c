@@ -1,4 +1,8 @@
 /* Setting a run up and taking it down. */
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
 #include "mdrun/loop.h"
 
 typedef struct request {
@@ -6,28 +10,136 @@ typedef struct request {
     const tern_mdrun_options *options;
 } request;
 
+static tern_status read_options(md_loop *loop, const request *r)
+{
+    tern_context *ctx = loop->pool.ctx;
+    tern_mdrun_options *o = &loop->options;
+    *o = (tern_mdrun_options)TERN_MDRUN_OPTIONS_INIT;
+    TERN_TRY(tern_read_options(ctx, o, sizeof *o, r->options));
+    TERN_REQUIRE(ctx, r->input, "the run input is NULL");
+    TERN_REQUIRE(
+        ctx, o->max_hours >= 0 && o->checkpoint_minutes >= 0,
+        "the time limit (%g h) and the time between checkpoints (%g min) must not be negative",
+        o->max_hours, o->checkpoint_minutes);
+    TERN_REQUIRE(ctx, o->step_count >= TERN_STEPS_OF_INPUT && o->step_count <= INT64_MAX / 4,
+                 "the step count is not in -2 to 2^61");
+    TERN_REQUIRE(ctx, (unsigned)o->append <= TERN_APPEND_NO,
+                 "there is no way of appending with number %d", o->append);
+    loop->input = *r->input;
+    loop->integrator = r->input->parameters.integrator;
+    loop->continuation = r->input->parameters.continuation;
+    const bool minimises = loop->integrator == TERN_INTEGRATOR_STEEPEST_DESCENT ||
+                           loop->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT;
+    loop->kind = o->rerun ? RUN_RERUN : minimises ? RUN_MINIMISATION : RUN_DYNAMICS;
+    if (o->step_count != TERN_STEPS_OF_INPUT)
+        loop->input.parameters.step_count = o->step_count;
+    return TERN_OK;
+}
+
+/* Job scripts name the checkpoint on their first run too, so one that is missing is no error. */
+static tern_status read_checkpoint(md_loop *loop)
+{
+    tern_context *ctx = loop->pool.ctx;
+    const tern_mdrun_options *o = &loop->options;
+    const tern_system *s = &loop->input.system;
+    tern_parameters *p = &loop->input.parameters;
+    if (!o->resume)
+        return TERN_OK;
+    if (access(o->resume, F_OK) != 0 && errno == ENOENT) {
+        TERN_REQUIRE(
+            ctx, o->append != TERN_APPEND_YES,
+            "cannot append, because there is no checkpoint %s; leave out -append to start anew",
+            o->resume);
+        return TERN_OK;
+    }
+    TERN_REQUIRE(ctx, loop->kind == RUN_DYNAMICS,
+                 "a minimisation or a rerun cannot continue from the checkpoint %s; leave out -cpi",
+                 o->resume);
+    TERN_TRY(tern_cpt_read(ctx, o->resume, &loop->earlier));
+    TERN_TRY(tern_cpt_match(loop->earlier, p, s->atom_count, s->temperature_groups.count));
+    const int64_t step = tern_cpt_contents(loop->earlier)->step;
+    TERN_REQUIRE(ctx, step >= 0 && step <= INT64_MAX / 4 && p->first_step >= 0,
+                 "%s is at step %" PRId64 ", which is out of range", o->resume, step);
+    const bool further = o->step_count >= 0;
+    TERN_REQUIRE(ctx, further || p->step_count < 0 || step - p->first_step <= p->step_count,
+                 "%s is at step %" PRId64
+                 ", past the end of the run input; extend that with gmx convert-tpr",
+                 o->resume, step);
+    loop->last_step = further             ? step + o->step_count
+                      : p->step_count < 0 ? INT64_MAX
+                                          : p->first_step + p->step_count;
+    return TERN_OK;
+}
+
+/* Leaves of the dynamics what the forces of single configurations need. */
+static void drop_dynamics(md_loop *loop)
+{
+    tern_parameters *p = &loop->input.parameters;
+    p->integrator = TERN_INTEGRATOR_LEAPFROG;
+    p->thermostat = TERN_THERMOSTAT_NONE;
+    p->piston.kind = TERN_BAROSTAT_NONE;
+    p->annealing = NULL;
+    p->continuation = true;
+    p->drift_tolerance = p->list_radius = 0.0;
+    p->every.search = 1;
+    p->every.momentum = 0;
+    loop->input.v = NULL;
+    loop->options.search_interval = 0;
+    loop->options.checkpoint = NULL;
+}
+
+static tern_status adapt_input(md_loop *loop)
+{
+    if (loop->kind == RUN_DYNAMICS)
+        return TERN_OK;
+    drop_dynamics(loop);
+    if (loop->kind == RUN_MINIMISATION)
+        return tern_minimiser_input(&loop->pool, &loop->input);
+    loop->input.parameters.every.velocities = 0;
+    if (!(loop->input.parameters.time_step > 0)) /* a minimiser's input need not have one */
+        loop->input.parameters.time_step = 1.0;
+    TERN_TRY(tern_trajectory_open(loop->pool.ctx, loop->options.rerun, &loop->trajectory));
+    return tern_rerun_next(loop);
+}
+
+static tern_status open_files(md_loop *loop)
+{
+    tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
+    host.thread_count = 1;
+    if (tern_context_create(&host, &loop->host) != TERN_OK)
+        return tern_fail(loop->pool.ctx, TERN_ERR_MEMORY, "out of host memory for the output");
+    const tern_checkpoint *earlier = loop->earlier ? tern_cpt_contents(loop->earlier) : NULL;
+    const files_request files = {loop->kind, loop->engine, &loop->options, earlier};
+    TERN_TRY(loop_file_status(loop, tern_files_create(loop->host, &files, &loop->files)));
+    if (earlier) {
+        loop->engine->schedule.last_step = loop->last_step;
+        TERN_TRY(tern_resume(loop->engine, loop->earlier, &loop->files->columns));
+    }
+    tern_status status = tern_files_open(loop->files);
+    if (status == TERN_OK && earlier)
+        status = tern_files_notice(loop->files, "Continuing from step %" PRId64 " of %s",
+                                   earlier->step, loop->options.resume);
+    else if (status == TERN_OK && loop->options.resume)
+        status = tern_files_notice(loop->files,
+                                   "There is no checkpoint %s, so the run starts from its input",
+                                   loop->options.resume);
+    return loop_file_status(loop, status);
+}
+
 /* The files come last, so that whatever is refused leaves them untouched. */
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     md_loop *loop = object;
-    const request *r = arguments;
     tern_context *ctx = scratch->ctx;
-    loop->started = wall_seconds();
-    loop->options = (tern_mdrun_options)TERN_MDRUN_OPTIONS_INIT;
-    TERN_TRY(tern_read_options(ctx, &loop->options, sizeof loop->options, r->options));
-    TERN_REQUIRE(ctx, r->input, "the run input is NULL");
-    TERN_REQUIRE(ctx, loop->options.max_hours >= 0, "the time limit of %g hours is negative",
-                 loop->options.max_hours);
-    TERN_TRY(tern_engine_create(ctx, r->input, &loop->options, &loop->engine));
+    loop->started = loop->checkpointed = wall_seconds();
+    TERN_TRY(read_options(loop, arguments));
+    TERN_TRY(read_checkpoint(loop));
+    TERN_TRY(adapt_input(loop));
+    TERN_TRY(tern_engine_create(ctx, &loop->input, &loop->options, &loop->engine));
     for (int i = 0; i < CHUNKS_AHEAD; i++)
         TERN_TRY(tern_event_create(ctx, &loop->finished[i]));
     TERN_TRY(tern_writer_create(loop->engine, &loop->writer));
-    tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
-    host.thread_count = 1;
-    if (tern_context_create(&host, &loop->host) != TERN_OK)
-        return tern_fail(ctx, TERN_ERR_MEMORY, "out of host memory for the output");
-    return loop_file_status(
-        loop, tern_files_create(loop->host, loop->engine, &loop->options, &loop->files));
+    return open_files(loop);
 }
 
 static void release(void *object)
@@ -40,6 +152,8 @@ static void release(void *object)
     for (int i = 0; i < CHUNKS_AHEAD; i++)
         tern_event_destroy(loop->finished[i]);
     tern_engine_destroy(loop->engine);
+    tern_trajectory_close(loop->trajectory);
+    tern_cpt_destroy(loop->earlier);
 }
 
 static const tern_class loop_class = {sizeof(md_loop), build, release};
@@ -47,10 +161,13 @@ static const tern_class loop_class = {sizeof(md_loop), build, release};
 tern_status tern_mdrun(tern_context *ctx, const tern_run_input *input,
                        const tern_mdrun_options *options)
 {
+    static tern_status (*const loops[])(md_loop *) = {[RUN_DYNAMICS] = tern_loop_run,
+                                                      [RUN_MINIMISATION] = tern_loop_minimise,
+                                                      [RUN_RERUN] = tern_loop_rerun};
     const request r = {input, options};
     md_loop *loop = NULL;
     TERN_TRY(tern_object_create(ctx, &loop_class, &r, &loop));
-    const tern_status status = tern_loop_run(loop);
+    const tern_status status = loops[loop->kind](loop);
     if (status != TERN_OK) {
         tern_writer_destroy(loop->writer);
         loop->writer = NULL;

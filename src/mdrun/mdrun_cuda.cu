@@ -1,5 +1,6 @@
 #include "gpu_utils/kernel.cuh"
 #include "mdrun/clock_kernels.h"
+#include "mdrun/descent_kernels.h"
 #include "mdrun/field_kernels.h"
 #include "mdrun/ledger_kernels.h"
 
@@ -8,3 +9,10 @@ TERN_CUDA_MAP(snapshot)
 TERN_CUDA_TEAMS(ledger, LEDGER_TEAM)
 TERN_CUDA_MAP(field_strength)
 TERN_CUDA_MAP(field_force)
+TERN_CUDA_MAP(propose)
+TERN_CUDA_MAP(summarise)
+TERN_CUDA_MAP(size_probe)
+TERN_CUDA_MAP(probe)
+TERN_CUDA_MAP(project)
+TERN_CUDA_MAP(decide)
+TERN_CUDA_MAP(keep)

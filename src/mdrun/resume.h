@@ -1,13 +1,34 @@
-/* From the engine to a checkpoint, and back. */
+/* From the engine to a checkpoint, and back.
+ *
+ * A run continues bit for bit if it gets back its state and its pair lists. A checkpoint between
+ * two searches therefore also holds the configurations that the lists were made from. */
 #ifndef TERN_MDRUN_RESUME_H
 #define TERN_MDRUN_RESUME_H
 
+#include "mdrun/columns.h"
 #include "mdrun/engine.h"
 
 /* Queues the keeping of the configuration that this step searches or prunes in. */
 tern_status tern_remember_list(tern_engine *engine, step_plan plan);
 
-/* Queues the copy of everything to the host. */
+/* Allocates pinned memory, and queues the copy of everything into it. */
+saved_run *tern_saved_run_create(tern_pool *pool, const tern_engine *engine);
 tern_status tern_save_run(const tern_engine *engine, saved_run *saved);
+
+/* Room for a checkpoint's arrays while it is written. */
+typedef struct checkpoint_room {
+    exported_state state;
+    double lists[4], boxes[1 + LIST_STAGES][6];
+    int64_t list_origin;
+    tern_named_array arrays[MAX_STATE_FIELDS + 3 + 2 * LIST_STAGES];
+} checkpoint_room;
+
+/* All but the part's number, the energy history and the files. It reads only what is constant in
+ * the engine, so any thread may call it. */
+tern_checkpoint tern_describe_run(const tern_engine *engine, const output_frame *frame,
+                                  checkpoint_room *room);
+
+/* Moves an engine that has not run yet to the checkpoint's step. */
+tern_status tern_resume(tern_engine *engine, const tern_cpt *cpt, const energy_columns *columns);
 
 #endif

@@ -60,10 +60,12 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     self->frames = tern_pool_pinned(pool, RING_SIZE, sizeof *self->frames);
+    saved_run *saved = engine->schedule.checkpoints ? tern_saved_run_create(pool, engine) : NULL;
     for (int place = 0; place < RING_SIZE; place++) {
         tern_vec3 *arrays =
             tern_pool_pinned(pool, (engine->schedule.every.forces > 0 ? 3 : 2) * n, sizeof *arrays);
         TERN_TRY(pool->status);
+        self->frames[place].saved = saved;
         self->frames[place].x = arrays;
         self->frames[place].v = arrays + n;
         self->frames[place].f = arrays + 2 * n;

@@ -48,8 +48,8 @@ protected:
 TEST_F(Program, UsesGromacsDefaultNames)
 {
     ASSERT_EQ(run("-nsteps 2"), 0) << said;
-    EXPECT_EQ(folder.names(),
-              (Names{"confout.gro", "ener.edr", "md.log", "topol.tpr", "traj_comp.xtc"}));
+    EXPECT_EQ(folder.names(), (Names{"confout.gro", "ener.edr", "md.log", "state.cpt", "topol.tpr",
+                                     "traj_comp.xtc"}));
     const std::string log = contents(folder / "md.log");
     EXPECT_EQ(log.rfind("\nPerformance:"), log.rfind('\n', log.size() - 2));
 }
@@ -58,7 +58,8 @@ TEST_F(Program, NamesFilesAfterTheDefaultUnlessTold)
 {
     ASSERT_EQ(run("-deffnm run.1 -s topol -x 'my frames' -e e.edr -noconfout -nsteps 0"), 0)
         << said;
-    EXPECT_EQ(folder.names(), (Names{"e.edr", "my frames.xtc", "run.1.log", "topol.tpr"}));
+    EXPECT_EQ(folder.names(),
+              (Names{"e.edr", "my frames.xtc", "run.1.cpt", "run.1.log", "topol.tpr"}));
 }
 
 TEST_F(Program, BacksUpWhatExists)
@@ -82,7 +83,35 @@ TEST_F(Program, StopsAtTheTimeLimitOrASignal)
                   "timeout --foreground --preserve-status -s TERM 1"),
               0)
         << said;
-    EXPECT_EQ(folder.names().count("cut.gro"), 1u);
+    EXPECT_EQ(folder.names().count("cut.gro") + folder.names().count("cut.cpt"), 2u);
+}
+
+TEST_F(Program, StandsInForGmxWithItsPlacementFlags)
+{
+    ASSERT_EQ(run("-quiet mdrun -nsteps 0 -ntmpi 1 -nt 2 -pme gpu -bonded gpu -update gpu -pin on "
+                  "-npme 0 -dlb no -dd 2 1 1 -reprod -c last.pdb -cpt -1"),
+              0)
+        << said;
+    EXPECT_TRUE(contains(
+        contents(folder / "md.log"),
+        "without effect: -quiet -pme -bonded -update -pin -npme -dlb -dd -reprod -ntmpi\n"));
+    EXPECT_TRUE(contains(contents(folder / "last.pdb"), "CRYST1"));
+    ASSERT_EQ(run("mdrun -nsteps 0 -nobackup -cpt -1 -noconfout"), 0) << said;
+    EXPECT_EQ(folder.names(),
+              (Names{"ener.edr", "last.pdb", "md.log", "topol.tpr", "traj_comp.xtc"}));
+}
+
+TEST_F(Program, ContinuesAsAJobScriptDoes)
+{
+    expect_refused("-cpi -append", "no checkpoint state.cpt");
+    for (int part = 0; part < 2; part++)
+        ASSERT_EQ(run("-s topol -deffnm md -cpi -nsteps 3"), 0) << said;
+    EXPECT_EQ(steps_of(read_edr(folder / "md.edr")), (std::vector<int64_t>{0, 6}));
+    ASSERT_EQ(run("-s topol -deffnm md -cpi md.cpt -nsteps 3 -noappend"), 0) << said;
+    EXPECT_EQ(read_edr(folder / "md.part0003.edr").back().step, 9);
+    expect_refused("-s topol -deffnm md -cpi -append", "-noappend");
+    ASSERT_EQ(run("-s topol -deffnm md -cpi -nsteps 3"), 0) << said;
+    EXPECT_EQ(folder.names().count("md.part0004.gro") + folder.names().count("md_prev.cpt"), 2u);
 }
 
 TEST_F(Program, RefusesBadArgumentsInOneLine)

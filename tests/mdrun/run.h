@@ -24,17 +24,18 @@ protected:
     }
 
     // Writes NAME.trr, NAME.edr and so on into the folder.
-    tern_status run(const std::string &name = "md")
+    tern_status run(const std::string &name = "md", tern_context *elsewhere = nullptr)
     {
         const std::string stem = folder / name;
-        const std::string paths[] = {stem + ".trr", stem + ".xtc", stem + ".edr", stem + ".gro",
-                                     stem + ".log"};
+        const std::string paths[] = {stem + ".trr", stem + ".xtc", stem + ".edr",
+                                     stem + ".gro", stem + ".log", stem + ".cpt"};
         options.trajectory = paths[0].c_str();
         options.compressed = paths[1].c_str();
         options.energies = paths[2].c_str();
         options.structure = paths[3].c_str();
         options.log = paths[4].c_str();
-        return tern_mdrun(ctx, &input, &options);
+        options.checkpoint = options.resume = resumes ? paths[5].c_str() : nullptr;
+        return tern_mdrun(elsewhere ? elsewhere : ctx, &input, &options);
     }
     std::vector<EdrFrame> energies(const std::string &name = "md") const
     {
@@ -45,6 +46,7 @@ protected:
         return read_trr(folder / (name + ".trr"));
     }
 
+    bool resumes = false; // from NAME.cpt, which it also writes
     Folder folder;
     Owned<tern_tpr> tpr{tern_tpr_destroy};
     tern_run_input input = {};
