@@ -61,7 +61,7 @@ tern_status tern_files_notice(run_files *self, const char *format, ...)
     return tern_log_line(&self->log, line);
 }
 
-/* A rerun has only potential energies, and a minimisation has nothing kinetic. */
+/* A rerun has only potential energies and the box, and a minimisation has nothing kinetic. */
 static void trim_columns(energy_columns *c, run_kind kind)
 {
     size_t count = 0, summary_count = 0;
@@ -69,9 +69,11 @@ static void trim_columns(energy_columns *c, run_kind kind)
         const int32_t q = c->quantities[k];
         const bool kinetic =
             q == QUANTITY_KINETIC || q == QUANTITY_TOTAL || q == QUANTITY_TEMPERATURE;
-        const bool by_pair =
-            strchr(c->labels[k].name, ':') && strcmp(c->labels[k].unit, "kJ/mol") == 0;
-        if (kind == RUN_RERUN ? q > QUANTITY_POTENTIAL && !by_pair
+        const char *name = c->labels[k].name;
+        const bool of_box = q == QUANTITY_VOLUME || q == QUANTITY_DENSITY ||
+                            (strncmp(name, "Box-", 4) == 0 && strcmp(c->labels[k].unit, "nm") == 0);
+        const bool by_pair = strchr(name, ':') && strcmp(c->labels[k].unit, "kJ/mol") == 0;
+        if (kind == RUN_RERUN ? q > QUANTITY_POTENTIAL && !by_pair && !of_box
                               : kind == RUN_MINIMISATION && kinetic)
             continue;
         summary_count += k < c->summary_count;
@@ -100,7 +102,10 @@ static tern_status build(void *object, tern_pool *scratch, const void *request)
     self->run = *(const files_request *)request;
     self->input = self->run.engine->input;
     const tern_system *system = &self->input->system;
-    TERN_TRY(tern_choose_columns(&self->pool, self->input, &self->columns));
+    tern_run_input reported = *self->input;
+    if (self->run.kind == RUN_RERUN)
+        reported.parameters.piston.kind = self->run.barostat;
+    TERN_TRY(tern_choose_columns(&self->pool, &reported, &self->columns));
     trim_columns(&self->columns, self->run.kind);
     self->last_energy_step = self->run.engine->schedule.first_step - 1;
     if (self->run.earlier)

@@ -18,6 +18,7 @@ typedef struct files_request {
     const tern_engine *engine;
     const tern_mdrun_options *options;
     const tern_checkpoint *earlier; /* that the run continues from, or NULL */
+    tern_barostat_kind barostat;    /* that the user gave, which a rerun's engine lacks */
 } files_request;
 
 /* The pool's context is a CPU one that no other thread uses; it holds the files' messages. */

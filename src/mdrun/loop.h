@@ -15,7 +15,8 @@ typedef struct md_loop {
     tern_mdrun_options options;
     run_kind kind;
     tern_run_input input;       /* as the engine gets it */
-    tern_integrator integrator; /* these two as the user gave them */
+    tern_integrator integrator; /* these three as the user gave them */
+    tern_barostat_kind barostat;
     bool continuation;
     tern_cpt *earlier;           /* the checkpoint that the run continues from */
     int64_t last_step;           /* of such a run */
