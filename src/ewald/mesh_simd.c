@@ -117,7 +117,7 @@ TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int o
         if (slots.xq[slot].w == 0.0f)
             continue;
         const mesh_place *place = &state->places[slot];
-        quad w[3][QUADS], dw[3][QUADS];
+        quad w[3][QUADS] = {0}, dw[3][QUADS] = {0};
         TERN_UNROLL
         for (int axis = 0; axis < 3; axis++)
             weigh(&self->window, order, place->t[axis], w[axis], dw[axis]);

@@ -107,12 +107,21 @@ static tern_status add_field(const run_forces *self, tern_step step)
     return TERN_RUN(self->pool.ctx, field_force, &field, field.slots.count);
 }
 
+/* A step of dynamics that neither samples nor writes its energies has them for the barostat. */
+static uint32_t compute_flags(step_plan plan)
+{
+    if (!(plan & PLAN_ENERGY))
+        return 0;
+    const bool unreported = plan & PLAN_KINETIC && !(plan & (PLAN_SAMPLE | PLAN_WRITE));
+    return TERN_COMPUTE_ENERGY | (unreported ? TERN_COMPUTE_NO_GROUPS : 0);
+}
+
 /* The mesh, the bonded terms and the pairs run side by side. */
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer)
 {
     tern_context *ctx = self->pool.ctx;
-    const uint32_t flags = plan & PLAN_ENERGY ? TERN_COMPUTE_ENERGY : 0;
+    const uint32_t flags = compute_flags(plan);
     if (plan & PLAN_PAIRS_BEFORE_SITES) {
         TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
         TERN_TRY(tern_vsites_construct(self->vsites, x, NULL, 0.0));

@@ -241,7 +241,7 @@ tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
         const excluded_mesh_args args = {view_of(self), energy ? self->mesh_sums : NULL};
         TERN_TRY(TERN_RUN(ctx, excluded_mesh, &args, self->slot_count));
     }
-    if (energy && slots->group_count > 0) {
+    if (energy && slots->group_count > 0 && !(flags & TERN_COMPUTE_NO_GROUPS)) {
         const tern_pair_model *model = &self->options.model;
         const group_energies_args args = {view_of(self), coulomb_prefactor(model->epsilon_r) *
                                                              tern_pair_self_potential(model)};
