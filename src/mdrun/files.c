@@ -23,7 +23,7 @@ static void list_bonds(const tern_system *s, bond_list *bonds)
     for (const tern_bonded_list *list = s->bonded; list && list < s->bonded + s->bonded_count;
          list++) {
         const size_t arity = (size_t)tern_term_describe(list->term)->atom_count;
-        if (list->term > TERN_TERM_UREY_BRADLEY || list->term == TERN_TERM_SPRING)
+        if (!tern_term_describe(list->term)->joins)
             continue;
         for (size_t i = 0; i < list->count * arity; i++)
             if (i % arity > 0)

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "topology/sites.h"
+
 static tern_status flush(run_log *log)
 {
     if (log->file && log->status == TERN_OK)
@@ -102,9 +104,9 @@ tern_status tern_log_settings(run_log *log, const tern_engine *e, bool dynamics,
     put(log, remark ? remark : "");
     put(log, "\n\nSystem:        ");
     put(log, s->title ? s->title : "");
-    print(log,
-          "\nAtoms:         %zu, with %zu rigid waters, %zu constraints and %zu virtual sites\n",
-          s->atom_count, s->water_count, s->constraint_count, s->vsite_count);
+    print(
+        log, "\nAtoms:         %zu, with %zu rigid waters, %zu constraints and %zu virtual sites\n",
+        s->atom_count, s->water_count, s->constraint_count, vsite_total(s->vsites, s->vsite_count));
     print(log, "Device:        %s", ctx->info.name);
     if (ctx->backend == TERN_BACKEND_CPU)
         print(log, ", %d threads", ctx->threads);
