@@ -2,13 +2,13 @@
 #include "fileio/tpr.h"
 
 #define REFUSED(text, atoms, real_count, integer_count)                                            \
-    .name = text, .arity = atoms, .reals = real_count, .integers = integer_count
-#define TAKEN(text, atoms, real_count, list) REFUSED(text, atoms, real_count, 0), .use = list
+    .name = (text), .arity = (atoms), .reals = (real_count), .integers = (integer_count)
+#define TAKEN(text, atoms, real_count, list) REFUSED(text, atoms, real_count, 0), .use = (list)
 #define BONDED(text, atoms, real_count, integer_count, term)                                       \
     REFUSED(text, atoms, real_count, integer_count), .use = USE_BONDED, .kind = TERN_TERM_##term
 #define VSITE(text, atoms, real_count, construction)                                               \
     TAKEN(text, atoms, real_count, USE_VSITE), .kind = TERN_VSITE_##construction
-#define BEFORE(version, real_count) .resized = version, .old_reals = real_count
+#define BEFORE(version, real_count) .resized = (version), .old_reals = (real_count)
 
 const tpr_function *tern_tpr_function(int number)
 {

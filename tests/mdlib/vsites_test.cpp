@@ -220,9 +220,9 @@ TEST_P(Vsites, ReportAnUndefinedDirection)
 TEST_P(Vsites, NestSixteenDeepAndNoDeeper)
 {
     Sites s(ctx, 3, BOXES[0]);
-    std::vector<tern_vsite> sites;
+    std::vector<tern_vsite> sites(17);
     for (int depth = 0; depth < 17; depth++) // each is one step along x from the one before
-        sites.push_back({{depth + 3, depth + 2, depth + 1, 0}, TERN_VSITE_3, -1, 0, 0});
+        sites[depth] = {{depth + 3, depth + 2, depth + 1, 0}, TERN_VSITE_3, -1, 0, 0};
     EXPECT_TRUE(
         rejected(tern_vsites_create(s.workspace, 17, sites.data(), s.vsites.out()), "16 deep"));
     ok(tern_vsites_create(s.workspace, 16, sites.data(), s.vsites.out()));
