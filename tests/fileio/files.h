@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <sstream>
 
 #include <tern/fileio.h>
@@ -32,6 +33,17 @@ inline void store(const std::string &path, const std::string &bytes)
 {
     std::filesystem::remove(path);
     std::ofstream(path, std::ios::binary) << bytes;
+}
+
+// Changes a few bytes, often to values that make counts extreme.
+inline std::string corrupted(std::string bytes, std::mt19937 &random)
+{
+    for (size_t left = 1 + random() % 3; left > 0; left--) {
+        const char choices[] = {0, 1, 0x7f, char(0xff), char(random()), char(random())};
+        const size_t at = random() % bytes.size();
+        bytes[at] = choices[random() % sizeof choices];
+    }
+    return bytes;
 }
 
 class FileTest : public testing::Test

@@ -1,4 +1,4 @@
-// The layout of .trr, .edr and .gro files.
+// The layout of .trr, .edr, .gro, .pdb and .g96 files.
 #include <cmath>
 #include <random>
 
@@ -93,7 +93,7 @@ TEST_F(Edr, RejectsMissingColumns)
     EXPECT_EQ(contents(name), "");
 }
 
-class Gro : public FileTest
+class Structure : public FileTest
 {
 protected:
     tern_status write()
@@ -104,24 +104,27 @@ protected:
         system.labels = labels.data();
         const tern_frame frame = {
             0, 0, box, x.size(), x.data(), v.empty() ? nullptr : v.data(), nullptr};
-        create("out.gro");
-        return tern_write_gro(file, &system, &frame);
+        create("structure");
+        return writer(file, &system, &frame);
     }
     std::vector<std::string> lines()
     {
         ok(write());
-        std::istringstream text(contents(path("out.gro")));
+        std::istringstream text(contents(path("structure")));
         std::vector<std::string> result;
         for (std::string line; std::getline(text, line);)
             result.push_back(line);
         return result;
     }
 
+    decltype(&tern_write_gro) writer = tern_write_gro;
     std::string title = "Title";
     std::vector<tern_atom_label> labels = {{"OW", "SOL", 1}};
     std::vector<tern_vec3> x = {{1, -2, 3}}, v;
     tern_triangular box = {4, 0, 0, 5, 0, 1234};
 };
+
+using Gro = Structure;
 
 TEST_F(Gro, HasFixedColumns)
 {
@@ -181,9 +184,45 @@ TEST_F(Gro, RejectsNumbersThatDoNotFit)
     v.clear();
     box.zy = NAN;
     EXPECT_EQ(write(), TERN_ERR_UNSTABLE);
-    EXPECT_EQ(contents(path("out.gro")), "");
+    EXPECT_EQ(contents(path("structure")), "");
     labels.push_back(labels[0]);
     EXPECT_EQ(write(), TERN_ERR_ARGUMENT);
+}
+
+TEST_F(Structure, PdbHasFixedColumnsInAngstroms)
+{
+    writer = tern_write_pdb;
+    labels = {{"OW", "SOL", 1}, {"HD11X", "POPCX", 12345}, {"K", "K", -7}};
+    x = {{1, -2, 3}, {-99.5f, 999.5f, 0.00006f}, {0, 0, 0}};
+    box = {4, 0.5f, 1, 5, -1.5f, 6};
+    EXPECT_EQ(lines(),
+              (std::vector<std::string>{
+                  "TITLE     Title", "REMARK    THIS IS A SIMULATION BOX",
+                  "CRYST1   40.000   50.249   62.650 102.85  80.82  84.29 P 1           1",
+                  "MODEL        1",
+                  "ATOM      1  OW  SOL     1      10.000 -20.000  30.000  1.00  0.00            ",
+                  "ATOM      2 HD11 POPC 2345    -995.0009995.000   0.001  1.00  0.00            ",
+                  "ATOM      3  K     K    -7       0.000   0.000   0.000  1.00  0.00            ",
+                  "TER", "ENDMDL"}));
+    x[1].x = -100;
+    EXPECT_EQ(write(), TERN_ERR_UNSTABLE);
+    EXPECT_TRUE(says("position of atom 2"));
+    EXPECT_EQ(contents(path("structure")), "");
+}
+
+TEST_F(Structure, G96HasBlocksOfNineDecimals)
+{
+    writer = tern_write_g96;
+    v = {{0.58f, 0, -1}};
+    EXPECT_EQ(lines(), (std::vector<std::string>{
+                           "TITLE", "Title", "END", "POSITION",
+                           "    1 SOL   OW         1    1.000000000   -2.000000000    3.000000000",
+                           "END", "VELOCITY",
+                           "    1 SOL   OW         1    0.579999983    0.000000000   -1.000000000",
+                           "END", "BOX", "    4.000000000    5.000000000 1234.000000000", "END"}));
+    v[0].y = NAN;
+    EXPECT_EQ(write(), TERN_ERR_UNSTABLE);
+    EXPECT_TRUE(says("velocity of atom 1"));
 }
 
 } // namespace

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <random>
 
+#include <tern/trajectory.h>
+
 #include "fileio/files.h"
 
 namespace
@@ -139,6 +141,21 @@ protected:
         for (size_t i = 0; i < x.size(); i++)
             ASSERT_EQ(points[i], (Point{nearest(x[i].x), nearest(x[i].y), nearest(x[i].z)})) << i;
     }
+    void expect_read_back(const std::string &name, const Positions &x, float precision)
+    {
+        Owned<tern_trajectory> trajectory(tern_trajectory_close);
+        const tern_frame *frame = nullptr;
+        ok(tern_trajectory_open(ctx, name.c_str(), trajectory.out()));
+        ok(tern_trajectory_next(trajectory, &frame));
+        ASSERT_EQ(frame->atom_count, x.size());
+        const auto kept = [&](double value) {
+            return float(std::round(value * precision)) * (1 / precision);
+        };
+        for (size_t i = 0; i < x.size(); i++)
+            ASSERT_EQ((std::array{frame->x[i].x, frame->x[i].y, frame->x[i].z}),
+                      (std::array{kept(x[i].x), kept(x[i].y), kept(x[i].z)}))
+                << i;
+    }
     // Returns the bits per atom.
     double round_trip(const Positions &x, float precision)
     {
@@ -148,6 +165,7 @@ protected:
         Xdr in(bytes);
         expect_frame(in, x, precision);
         EXPECT_TRUE(in.done());
+        expect_read_back(name, x, precision);
         return 8.0 * double(bytes.size()) / double(x.size());
     }
 };
