@@ -223,9 +223,14 @@ static uint8_t *put_triangular(uint8_t *to, const char *key, const tern_triangul
 static uint8_t *put_vectors(uint8_t *to, const char *key, const tern_vec3 *v, size_t count)
 {
     to = put_word(to, key, 'A', (int64_t)count);
+    /* Each is an object with one array, so all begin alike. */
+    uint8_t start[VECTOR_SIZE - 24];
+    put_word(xdr_put_int(xdr_put_int(start, 'O'), 1), "RVec", 'A', 3);
     for (size_t i = 0; i < count; i++) {
-        const double values[3] = {v[i].x, v[i].y, v[i].z};
-        to = put_reals(xdr_put_int(xdr_put_int(to, 'O'), 1), "RVec", 'f', values, 3);
+        const float values[3] = {v[i].x, v[i].y, v[i].z};
+        to = (uint8_t *)memcpy(to, start, sizeof start) + sizeof start;
+        for (int k = 0; k < 3; k++)
+            to = xdr_put_float(xdr_put_int(to, 'f'), values[k]);
     }
     return to;
 }
