@@ -78,7 +78,8 @@ tern_status tern_write_edr_frame(tern_output *file, const tern_energy_frame *fra
 
 static tern_status compare_labels(tern_cursor *c, size_t count, const tern_energy_label *labels)
 {
-    if (tern_cursor_int(c) != FILE_MAGIC || tern_cursor_int(c) != EDR_VERSION)
+    const int32_t magic = tern_cursor_int(c), version = tern_cursor_int(c);
+    if (magic != FILE_MAGIC || version != EDR_VERSION)
         return tern_cursor_fail(c, TERN_ERR_FORMAT, "is not an energy file" NO_APPEND);
     const uint64_t found = tern_cursor_unsigned(c, 4);
     for (size_t i = 0; i < count && i < found && c->status == TERN_OK; i++) {

@@ -13,7 +13,7 @@ tern_status tern_write_trr(tern_output *file, const tern_frame *frame)
     TERN_TRY(tern_output_check_frame(file, frame, false));
     const tern_vec3 *const arrays[3] = {frame->x, frame->v, frame->f};
     const size_t array_size = 12 * frame->atom_count;
-    const size_t present = (size_t)(!!frame->x + !!frame->v + !!frame->f);
+    const size_t present = (size_t) !!frame->x + !!frame->v + !!frame->f;
     TERN_TRY(tern_output_reserve(file, HEADER_SIZE + BOX_SIZE + present * array_size));
 
     uint8_t *to = xdr_put_int(file->record, TRR_MAGIC);
