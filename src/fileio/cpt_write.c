@@ -1,4 +1,5 @@
-/* Writes checkpoints as GROMACS 2026 does in mixed precision. */
+/* Writes checkpoints in mixed precision and the format of GROMACS 2021. Later releases read that
+ * too, and their format only adds to AWH. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -78,7 +79,7 @@ static uint8_t *put_header(uint8_t *to, const tern_checkpoint *s, const flag_set
     to = xdr_put_int(to, CPT_MAGIC);
     for (size_t i = 0; i < TERN_COUNT_OF(texts); i++)
         to = xdr_put_string(to, texts[i]);
-    to = xdr_put_int(to, CPT_NEWEST);
+    to = xdr_put_int(to, CPT_SIMULATOR_TREE);
     to = xdr_put_string(xdr_put_int(to, 0), ""); /* mixed precision, and the host */
     to = xdr_put_int(to, (int64_t)s->atom_count);
     to = xdr_put_int(to, s->group_count);
