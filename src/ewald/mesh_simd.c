@@ -117,7 +117,7 @@ TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int o
         if (slots.xq[slot].w == 0.0f)
             continue;
         const mesh_place *place = &state->places[slot];
-        quad w[3][QUADS] = {0}, dw[3][QUADS] = {0};
+        quad w[3][QUADS], dw[3][QUADS];
         TERN_UNROLL
         for (int axis = 0; axis < 3; axis++)
             weigh(&self->window, order, place->t[axis], w[axis], dw[axis]);
@@ -135,6 +135,7 @@ TERN_INLINE void gather_span(const tern_pme *self, const cpu_state *state, int o
                     const size_t r = plane + (size_t)mesh_wrap(place->base[1] + j, size[1]);
                     const quad potential = quad_load(state->padded + r * (size_t)state->row +
                                                      (size_t)(place->base[2] + 4 * h));
+                    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): weigh() set all j */
                     sum = quad_scale_add(potential, w[1][j / 4][j % 4], sum);
                     slope = quad_scale_add(potential, dw[1][j / 4][j % 4], slope);
                 }

@@ -25,7 +25,7 @@ tern_pme_options resolved(const tern_triangular &box, std::array<int32_t, 3> mes
     const double edges[] = {box.xx, length({box.yx, box.yy, 0}), length({box.zx, box.zy, box.zz})};
     double lowest = INFINITY;
     for (int axis = 0; axis < 3; axis++)
-        lowest = std::min(lowest, (mesh[axis] + 1) / 2 / edges[axis]);
+        lowest = std::min(lowest, std::ceil(mesh[axis] / 2.0) / edges[axis]);
     return mesh_options(PI * lowest / 3.8, mesh, order);
 }
 

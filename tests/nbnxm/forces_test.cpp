@@ -85,7 +85,7 @@ TEST_P(PairForces, EveryModelAlongTheDistance)
     Random random(2);
     System s(cube(12));
     for (int k = 0; k < 64; k++) {
-        const tern_vec3 at = {3.0f * float(k % 4), 3.0f * float(k / 4 % 4), 3.0f * float(k / 16)};
+        const tern_vec3 at = {3.0f * float(k % 4), 3.0f * float(k / 4 % 4), 3.0f * float(k >> 4)};
         const double r = 0.2 + 0.75 * k / 63;
         s.add(at, k % 2);
         s.add(moved(at, {0.48 * r, -0.6 * r, 0.64 * r}), -0.7);
@@ -250,7 +250,7 @@ TEST_P(PairForces, CrystalsAndSheets)
     for (int layers : {1, 8}) {
         System s(cube(2));
         for (int k = 0; k < 64 * layers; k++)
-            s.add({0.25f * float(k % 8 + 1), 0.25f * float(k / 8 % 8), -0.25f * float(k / 64)},
+            s.add({0.25f * float(k % 8 + 1), 0.25f * float(k / 8 % 8), -0.25f * float(k >> 6)},
                   random.uniform(-1, 1));
         s.draw_types(random, 3, 1);
         compare_each_form(s);

@@ -284,7 +284,9 @@ inline bool same_forces(const Result &a, const Result &b)
 
 inline bool same_energies(const Result &a, const Result &b)
 {
-    return std::memcmp(&a.energies, &b.energies, sizeof a.energies) == 0;
+    const tern_energies &p = a.energies, &q = b.energies;
+    return std::equal(p.terms, std::end(p.terms), q.terms) &&
+           std::equal(p.virial, std::end(p.virial), q.virial);
 }
 
 // A workspace with a pair list, a mesh or both.
