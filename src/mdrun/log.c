@@ -49,15 +49,19 @@ static void describe_interactions(run_log *log, const tern_engine *e)
                                             "potential-switched"};
     const tern_parameters *p = &e->input->parameters;
     const tern_pair_model *model = &p->pair_model;
-    print(log, "Lennard-Jones: %s at %g nm%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
-          model->dispersion ? ", with dispersion correction" : "");
-    print(log, "Coulomb:       %s, %g nm\n", coulomb[model->coulomb], model->coulomb_cutoff);
-    if (e->forces->pme)
-        print(log,
-              "Mesh:          %d x %d x %d (input: %d x %d x %d), order %d, Ewald coefficient %g "
-              "/nm\n",
-              e->forces->mesh[0], e->forces->mesh[1], e->forces->mesh[2], p->mesh[0], p->mesh[1],
-              p->mesh[2], p->mesh_order, model->split.coefficient);
+    static const char *const meshes[] = {"", ", with PME (geometric)",
+                                         ", with PME (Lorentz-Berthelot)"};
+    const run_forces *f = e->forces;
+    print(log, "Lennard-Jones: %s at %g nm%s%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
+          meshes[model->lj_mesh], model->dispersion ? ", with dispersion correction" : "");
+    print(log, "Coulomb:       %s, %g nm", coulomb[model->coulomb], model->coulomb_cutoff);
+    if (f->pme)
+        print(log, ", Ewald coefficient %g /nm%s", model->split.coefficient,
+              p->slab ? ", with slab correction" : "");
+    put(log, "\n");
+    if (f->pme || model->lj_mesh != TERN_LJ_MESH_NONE)
+        print(log, "Mesh:          %d x %d x %d (input: %d x %d x %d), order %d\n", f->mesh[0],
+              f->mesh[1], f->mesh[2], p->mesh[0], p->mesh[1], p->mesh[2], p->mesh_order);
     const tern_verlet_schedule *lists = &e->lists;
     print(log, "Pair list:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
           lists->outer_radius, lists->search_interval, lists->inner_radius, lists->prune_interval);
