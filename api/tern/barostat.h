@@ -37,20 +37,26 @@ typedef struct tern_stress {
 
 /** What a barostat keeps for the caller, in context memory. It starts as zeros. */
 typedef struct tern_barostat_state {
-    tern_triangular positions;  /**< Scale the positions and the box by this after the step. */
+    tern_triangular positions;  /**< Scale the positions by this after the step. */
+    tern_triangular box; /**< And the box by this. As in GROMACS, it differs only where Parrinello-Rahman holds the tilts of a box but not its shape. */
     tern_triangular velocities; /**< C-rescale: scale the velocities by this with them. */
     tern_triangular drag;       /**< Parrinello-Rahman: for that step's #tern_velocity_scaling. */
-    double box_velocity[3];     /**< Parrinello-Rahman: of xx, yy and zz, nm/ps. */
+    double box_velocity[TERN_COMPONENTS]; /**< Parrinello-Rahman: of xx, yy, zz, yx, zx and zy, nm/ps. */
     double energy; /**< The work that the bath has taken up, or the box's kinetic energy without
                         pV for Parrinello-Rahman; kJ/mol. */
 } tern_barostat_state;
 
-/** Creates a barostat in the context of `pbc`, which it borrows. */
+/** Creates a barostat in the context of `pbc`, which it borrows. C-rescale cannot be
+ *  anisotropic. */
 TERN_API tern_status tern_barostat_create(const tern_pbc *pbc, const tern_barostat_options *options,
                                           tern_barostat **out);
 
 /** Waits for queued work, then frees the barostat. Accepts NULL. */
 TERN_API void tern_barostat_destroy(tern_barostat *self);
+
+/** Makes the temperature follow a course, as tern_thermostat_anneal() does. */
+TERN_API tern_status tern_barostat_anneal(tern_barostat *self, const tern_annealing *annealing,
+                                          double time_origin, double time_step);
 
 /** Queues the choice of matrices. A change of over 10% in length is a fault, and is not made. */
 TERN_API tern_status tern_barostat_apply(tern_barostat *self, tern_step step,

@@ -22,12 +22,20 @@ typedef struct tern_leapfrog_options {
         sizeof(tern_leapfrog_options), 0.002                                                       \
     }
 
-/** What coupling does to the velocities in one step: v becomes scale v - v drag before the kick.
+/** What coupling does to the velocities in one step: v becomes scale v - drag v before the kick,
+ *  where drag multiplies v as a column from the left.
  *  The struct is in host memory and what it points to is in context memory. */
 typedef struct tern_velocity_scaling {
     const float *scales;         /**< One for each group that an atom is in; NULL for 1. */
     const tern_triangular *drag; /**< NULL for none. */
+    const float *final_scales;   /**< As `scales`, but applied after the kick. */
 } tern_velocity_scaling;
+
+/** What a Langevin bath does in one step: v gains noise g / sqrt(m) - loss v, with g normal. */
+typedef struct tern_friction {
+    float loss;  /**< 1 - exp(-dt / tau). */
+    float noise; /**< sqrt(kJ/mol). */
+} tern_friction;
 
 /** Copies the masses (u) and each atom's temperature group from host memory. NULL groups put all
  *  atoms in group 0. Atoms without mass are left alone. */

@@ -4,7 +4,9 @@
  *  Constraints may be coupled in any way. Sets that hold a triangle, where the expansion converges
  *  slowly, get twice the order. Where triangles share a side it may diverge at any order. A length
  *  that ends over 10% off, or over 1% in a set with a triangle, raises a fault.
- *  One GPU block or CPU thread solves each coupled set. */
+ *
+ *  With a tolerance it runs SHAKE instead (Ryckaert et al., J. Comput. Phys. 23, 327 (1977)),
+ *  which solves coupled triangles too, and raises a fault after 1000 sweeps. */
 #ifndef TERN_LINCS_H
 #define TERN_LINCS_H
 
@@ -22,12 +24,13 @@ typedef struct tern_lincs_options {
     double time_step;   /**< ps, positive; turns corrections into velocities and forces. */
     int32_t order;      /**< Terms of the matrix expansion, 0 to 100. */
     int32_t iterations; /**< Corrections for rotation, 0 to 100. */
+    double tolerance; /**< Of relative lengths. If positive, it takes the place of those two; under 4e-7 counts as that. */
 } tern_lincs_options;
 
 /** The defaults: 2 fs, fourth order and one iteration. */
 #define TERN_LINCS_OPTIONS_INIT                                                                    \
     {                                                                                              \
-        sizeof(tern_lincs_options), 0.002, 4, 1                                                    \
+        sizeof(tern_lincs_options), 0.002, 4, 1, 0.0                                                    \
     }
 
 /** Copies what it needs of the masses (u) and constraints from host memory. */

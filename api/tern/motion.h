@@ -25,5 +25,13 @@ TERN_API tern_status tern_motion_kinetic_energy(tern_motion *self, const tern_ve
 /** Queues the subtraction of each group's centre-of-mass velocity from its atoms. */
 TERN_API tern_status tern_motion_remove_drift(tern_motion *self, tern_vec3 *v);
 
+/** Queues the subtraction of each group's rigid rotation about its centre of mass. The positions
+ *  are taken as they are, so molecules must be whole. A group on a line is left alone. */
+TERN_API tern_status tern_motion_remove_rotation(tern_motion *self, const tern_vec3 *x, tern_vec3 *v);
+
+/** Copies masks as in #tern_system from host memory. Removal then leaves frozen components alone;
+ *  their atoms' masses still count, as in GROMACS. */
+TERN_API tern_status tern_motion_freeze(tern_motion *self, const uint8_t *frozen);
+
 TERN_END_DECLS
 #endif

@@ -28,6 +28,9 @@ TERN_API tern_status tern_pbc_get_box(const tern_pbc *self, tern_triangular *box
 /** Queues the multiplication of the box by a matrix in context memory. */
 TERN_API tern_status tern_pbc_scale(tern_pbc *self, const tern_triangular *matrix);
 
+/** Queues the choice of other vectors for the same lattice, if shear has left the box unreduced. */
+TERN_API tern_status tern_pbc_reduce(tern_pbc *self);
+
 /** Queues the move of each position to its image in [0, xx] x [0, yy] x [0, zz], which is a
  *  unit cell of a triclinic box too. `x` is in context memory. */
 TERN_API tern_status tern_pbc_wrap(const tern_pbc *self, size_t count, tern_vec3 *x);

@@ -8,21 +8,28 @@
 #define R123_USE_PHILOX_64BIT 0
 #include <Random123/philox.h>
 
-#include "core/inline.h"
+#include <string.h>
+
+#include "core/vec.h"
 #include "core/units.h"
 
 /* Every use has its own stream. Append only: the values decide trajectories. */
-typedef enum random_purpose { RANDOM_THERMOSTAT = 1, RANDOM_BAROSTAT = 2 } random_purpose;
+typedef enum random_purpose { RANDOM_THERMOSTAT = 1, RANDOM_BAROSTAT = 2, RANDOM_LANGEVIN = 3 } random_purpose;
 
 typedef struct random_stream {
     philox4x32_key_t key;
     philox4x32_ctr_t counter;
 } random_stream;
 
+TERN_INLINE int64_t step_number(tern_step step)
+{
+    return (step.counter ? *step.counter : 0) + step.offset;
+}
+
 TERN_INLINE random_stream random_open(uint64_t seed, random_purpose purpose, tern_step step,
                                       uint32_t index)
 {
-    const uint64_t number = (uint64_t)((step.counter ? *step.counter : 0) + step.offset);
+    const uint64_t number = (uint64_t)step_number(step);
     const random_stream stream = {
         {{(uint32_t)seed, (uint32_t)(seed >> 32)}},
         {{(uint32_t)number, (uint32_t)(number >> 32), index, (uint32_t)purpose << 24}}};
@@ -45,6 +52,44 @@ TERN_INLINE double random_normal(random_stream *stream)
     double u[2];
     random_uniform_pair(stream, u);
     return sqrt(-2.0 * log(u[0])) * cos(2.0 * TERN_PI * u[1]);
+}
+
+/* sqrt(-2 ln u) for a uniform u of 31 bits, up to 6.6. */
+TERN_INLINE float random_radius(uint32_t bits)
+{
+    float u = (float)(int32_t)(bits >> 1 | 1u) * (1.0f / 2147483648.0f);
+    uint32_t word;
+    memcpy(&word, &u, sizeof word);
+    const uint32_t halvings = (0x3fb504f2u - word) >> 23; /* that bring u within sqrt 2 of 1 */
+    word += halvings << 23;
+    memcpy(&u, &word, sizeof u);
+    const float s = (u - 1.0f) / (u + 1.0f), s2 = s * s;
+    const float series = 1.0f + s2 * (1.0f / 3 + s2 * (1.0f / 5 + s2 * (1.0f / 7)));
+    return sqrtf(1.38629436f * (float)(int32_t)halvings - 4.0f * s * series);
+}
+
+/* A point on the unit circle in x and y, from Taylor series for half its angle. */
+TERN_INLINE tern_vec3 random_direction(uint32_t bits)
+{
+    const float h = (float)(int32_t)bits * (float)(TERN_PI / 4294967296.0), h2 = h * h;
+    float sine = 1.0f, cosine = 1.0f;
+    TERN_UNROLL
+    for (int k = 12; k > 0; k -= 2) {
+        sine = multiply_add(sine * h2, -1.0f / (float)(k * (k + 1)), 1.0f);
+        cosine = multiply_add(cosine * h2, -1.0f / (float)(k * (k - 1)), 1.0f);
+    }
+    sine *= h;
+    return vec3(cosine * cosine - sine * sine, 2.0f * sine * cosine, 0.0f);
+}
+
+/* Three normal numbers in single precision, for another index than the stream was opened with.
+ * Without branches or library calls, so that a loop over indices vectorises. */
+TERN_INLINE tern_vec3 random_normal_vector(random_stream stream, uint32_t index)
+{
+    stream.counter.v[2] = index;
+    const philox4x32_ctr_t bits = philox4x32(stream.counter, stream.key);
+    const tern_vec3 pair = vec3_scale(random_direction(bits.v[0]), random_radius(bits.v[1]));
+    return vec3(pair.x, pair.y, random_direction(bits.v[2]).x * random_radius(bits.v[3]));
 }
 
 /* The sum of `degrees` squared normal numbers; degrees need not be whole.

@@ -1,4 +1,5 @@
 tern_add_module(mdlib
+    annealing.c
     barostat.c
     checks.c
     leapfrog.c

@@ -29,6 +29,32 @@ TERN_INLINE float bond_excess(tern_vec3 bond, tern_vec3 direction, float length,
     return along - sqrtf(room > least ? room : least);
 }
 
+/* How far a solver goes. */
+typedef struct constraint_goal {
+    int32_t iterations;
+    float tolerance; /* relative; if positive, it takes the place of the iterations */
+    bool linear;     /* only take out the moves along the bonds, as velocities need */
+} constraint_goal;
+
+enum { MAX_SWEEPS = 1000 };
+
+/* Below this, rounding would keep a solver from ever arriving. */
+TERN_INLINE float reachable_tolerance(double tolerance)
+{
+    return tolerance > 0.0 ? fmaxf((float)tolerance, 4e-7f) : 0.0f;
+}
+
+TERN_INLINE float rows_determinant(const tern_vec3 *rows)
+{
+    return vec3_dot(rows[0], vec3_cross(rows[1], rows[2]));
+}
+
+TERN_INLINE tern_vec3 symmetric_solve(const tern_vec3 *rows, tern_vec3 b)
+{
+    return vec3_scale(vec3(vec3_dot(vec3_cross(rows[1], rows[2]), b), vec3_dot(vec3_cross(rows[2], rows[0]), b),
+                           vec3_dot(vec3_cross(rows[0], rows[1]), b)), 1.0f / rows_determinant(rows));
+}
+
 typedef struct water_shape {
     float hydrogen_share; /* one hydrogen's share of the mass */
     float mass_ratio;     /* hydrogen over oxygen */
@@ -82,6 +108,21 @@ TERN_INLINE bool settle_solve(const water_shape *w, const tern_vec3 *bonds, cons
     return cosine >= 0.0f; /* any impossible root has made it NaN */
 }
 
+/* As settle_solve(), but the corrections cancel the moves along the three sides. */
+TERN_INLINE void settle_project(const water_shape *w, const tern_vec3 *bonds, const tern_vec3 *moves,
+                                tern_vec3 *corrections)
+{
+    const tern_vec3 a = vec3_unit(bonds[0]), b = vec3_unit(bonds[1]), c = vec3_unit(vec3_sub(bonds[1], bonds[0]));
+    const float own = 1.0f + w->mass_ratio, ab = w->mass_ratio * vec3_dot(a, b);
+    const float ac = -vec3_dot(a, c), bc = vec3_dot(b, c);
+    const tern_vec3 rows[3] = {vec3(own, ab, ac), vec3(ab, own, bc), vec3(ac, bc, 2.0f)};
+    const tern_vec3 pull = symmetric_solve(rows, vec3(vec3_dot(a, vec3_sub(moves[1], moves[0])),
+        vec3_dot(b, vec3_sub(moves[2], moves[0])), vec3_dot(c, vec3_sub(moves[2], moves[1]))));
+    corrections[1] = vec3_add_scaled(vec3_scale(a, -pull.x), c, pull.z);
+    corrections[2] = vec3_add_scaled(vec3_scale(b, -pull.y), c, -pull.z);
+    corrections[0] = vec3_scale(vec3_add(corrections[1], corrections[2]), -w->mass_ratio);
+}
+
 TERN_INLINE void settle_add_virial(const water_shape *w, const tern_vec3 *bonds,
                                    const tern_vec3 *corrections, float inverse_step, double *sums)
 {
@@ -93,7 +134,7 @@ TERN_INLINE void settle_add_virial(const water_shape *w, const tern_vec3 *bonds,
 
 /* LINCS with the exact inverse of its 3 x 3 matrix. Unused satellites have a zero length and bond.
  * Index 0 of the inverse masses, moves and corrections is the centre. */
-TERN_INLINE bool star_solve(const float *lengths, const float *inverse_masses, int32_t iterations,
+TERN_INLINE bool star_solve(const float *lengths, const float *inverse_masses, constraint_goal goal,
                             const tern_vec3 *bonds, const tern_vec3 *moves, tern_vec3 *corrections)
 {
     tern_vec3 u[MAX_SATELLITES], rows[MAX_SATELLITES], inverse[MAX_SATELLITES];
@@ -109,7 +150,7 @@ TERN_INLINE bool star_solve(const float *lengths, const float *inverse_masses, i
                             vec3(vec3_dot(u[k], u[0]), vec3_dot(u[k], u[1]), vec3_dot(u[k], u[2])),
                             inverse_masses[0]);
     }
-    const float scale = 1.0f / vec3_dot(rows[0], vec3_cross(rows[1], rows[2]));
+    const float scale = 1.0f / rows_determinant(rows);
     TERN_UNROLL
     for (int k = 0; k < MAX_SATELLITES; k++) {
         inverse[k] = vec3_scale(vec3_cross(rows[(k + 1) % 3], rows[(k + 2) % 3]), scale);
@@ -117,16 +158,20 @@ TERN_INLINE bool star_solve(const float *lengths, const float *inverse_masses, i
     }
     corrections[0] = vec3_zero();
 
-    bool solvable = true;
-    for (int32_t pass = 0; pass <= iterations; pass++) {
+    const bool converges = goal.tolerance > 0.0f && !goal.linear;
+    const int32_t last = goal.linear ? 0 : converges ? (int32_t)MAX_SWEEPS : goal.iterations;
+    bool solvable = true, close = false;
+    for (int32_t pass = 0; pass <= last && !close; pass++) {
+        close = converges;
         float excess[MAX_SATELLITES];
         TERN_UNROLL
         for (int k = 0; k < MAX_SATELLITES; k++) {
             const tern_vec3 change = vec3_add(vec3_sub(moves[k + 1], moves[0]),
                                               vec3_sub(corrections[k + 1], corrections[0]));
-            excess[k] = lengths[k] > 0.0f ? bond_excess(vec3_add(bonds[k], change), u[k],
-                                                        lengths[k], pass == iterations, &solvable)
+            excess[k] = goal.linear ? vec3_dot(change, u[k]) : lengths[k] > 0.0f ? bond_excess(vec3_add(bonds[k], change), u[k],
+                                                        lengths[k], converges || pass == last, &solvable)
                                           : 0.0f;
+            close = close && fabsf(excess[k]) <= goal.tolerance * lengths[k];
         }
         TERN_UNROLL
         for (int k = 0; k < MAX_SATELLITES; k++) {
@@ -136,7 +181,7 @@ TERN_INLINE bool star_solve(const float *lengths, const float *inverse_masses, i
                 vec3_add_scaled(corrections[k + 1], u[k], -pull * inverse_masses[k + 1]);
         }
     }
-    return solvable;
+    return solvable && close == converges;
 }
 
 #endif

@@ -13,6 +13,7 @@ typedef struct leapfrog_rule {
     int32_t group_count;         /* an atom in a later group is in none */
     tern_velocity_scaling scaling;
     float time_step;
+    float kick_time; /* for which the forces act */
     tern_faults *faults;
 } leapfrog_rule;
 
@@ -21,18 +22,27 @@ TERN_C_LINKAGE tern_status tern_leapfrog_rule(tern_pool *pool, tern_pool *scratc
                                               size_t atom_count, const float *masses,
                                               const uint8_t *groups, leapfrog_rule *rule);
 
+TERN_INLINE int32_t group_of(const leapfrog_rule *rule, int32_t atom)
+{
+    return rule->groups ? rule->groups[atom] : 0;
+}
+
+TERN_INLINE tern_vec3 scale_by_group(const leapfrog_rule *rule, const float *scales, int32_t atom, tern_vec3 v)
+{
+    if (!scales)
+        return v;
+    const int32_t group = group_of(rule, atom);
+    return group < rule->group_count ? vec3_scale(v, scales[group]) : v;
+}
+
 TERN_INLINE tern_vec3 leapfrog_kick(const leapfrog_rule *rule, int32_t atom, float inverse_mass,
                                     tern_vec3 v, tern_vec3 f)
 {
-    tern_vec3 next = v;
-    if (rule->scaling.scales) {
-        const int32_t group = rule->groups ? rule->groups[atom] : 0;
-        if (group < rule->group_count)
-            next = vec3_scale(v, rule->scaling.scales[group]);
-    }
+    tern_vec3 next = scale_by_group(rule, rule->scaling.scales, atom, v);
     if (rule->scaling.drag)
-        next = vec3_sub(next, vec3_transform(v, rule->scaling.drag));
-    return vec3_add_scaled(next, f, inverse_mass * rule->time_step);
+        next = vec3_sub(next, vec3_transform_transposed(v, rule->scaling.drag));
+    next = vec3_add_scaled(next, f, inverse_mass * rule->kick_time);
+    return scale_by_group(rule, rule->scaling.final_scales, atom, next);
 }
 
 /* A move that fails is not made, so positions stay finite whatever the forces do. */

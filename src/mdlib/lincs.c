@@ -3,12 +3,15 @@
 #include "mdlib/lincs_kernels.h"
 
 TERN_CPU_TEAMS(lincs_solve)
+TERN_CPU_TEAMS(shake)
+TERN_CPU_MAP(lincs_sweep)
 TERN_CPU_MAP(lincs_move)
 TERN_CPU_SUM(lincs_sums, CONSTRAINT_SUMS)
 
 struct tern_lincs {
     tern_pool pool;
     int32_t batch_count, bond_count, atom_count;
+    int32_t largest_set, highest_order;
     lincs_args args;
 };
 
@@ -72,9 +75,31 @@ static int32_t collect_set(const graph *g, int32_t root, int32_t length, bool *h
     return length;
 }
 
+/* Gives each bond of a batch the lowest colour that none of its neighbours has. Colours count
+ * from 1 in `colours` until all are chosen. */
+static void colour_batch(const graph *g, lincs_batch *batch, int32_t *colours)
+{
+    for (int32_t b = batch->begin; b < batch->end; b++) {
+        for (bool taken = true; taken;) {
+            taken = false;
+            colours[b]++;
+            for (int32_t end = 2 * g->sequence[b]; end < 2 * g->sequence[b] + 2; end++) {
+                const int32_t atom = g->end_atom[end];
+                for (int32_t e = g->first_end[atom]; e < g->first_end[atom + 1]; e++)
+                    taken |= g->ends[e] != end && colours[g->position[g->ends[e] / 2] - 1] == colours[b];
+            }
+        }
+        batch->colour_count = max_int(batch->colour_count, colours[b]);
+    }
+    for (int32_t b = batch->begin; b < batch->end; b++)
+        colours[b]--;
+}
+
 static tern_status make_batches(tern_lincs *self, tern_pool *scratch, const graph *g, int32_t order)
 {
     lincs_batch *batches = tern_pool_host(scratch, g->r->count, sizeof *batches);
+    int32_t *batch_of = tern_pool_host(scratch, g->r->count, sizeof *batch_of);
+    int32_t *colours = tern_pool_host(scratch, g->r->count, sizeof *colours);
     TERN_TRY(scratch->status);
     for (int32_t root = 0, length = 0; root < self->bond_count; root++) {
         if (g->position[root])
@@ -82,14 +107,22 @@ static tern_status make_batches(tern_lincs *self, tern_pool *scratch, const grap
         bool has_triangle = false;
         const int32_t begin = length;
         length = collect_set(g, root, length, &has_triangle);
-        const lincs_batch set = {begin, length, has_triangle ? 2 * order : order,
+        const lincs_batch set = {begin, length, has_triangle ? 2 * order : order, 0,
                                  has_triangle ? 0.01f : 0.1f};
         lincs_batch *last = self->batch_count > 0 ? &batches[self->batch_count - 1] : NULL;
         if (last && last->error_limit == set.error_limit && set.end - last->begin <= LINCS_TEAM)
             last->end = set.end;
         else
             batches[self->batch_count++] = set;
+        self->largest_set = max_int(self->largest_set, length - begin);
+        self->highest_order = max_int(self->highest_order, set.order);
+        for (int32_t b = begin; b < length; b++)
+            batch_of[b] = self->batch_count - 1;
     }
+    for (int32_t k = 0; k < self->batch_count && self->args.goal.tolerance > 0; k++)
+        colour_batch(g, &batches[k], colours);
+    self->args.batch_of = tern_pool_upload(&self->pool, batch_of, g->r->count, sizeof *batch_of);
+    self->args.colours = tern_pool_upload(&self->pool, colours, g->r->count, sizeof *colours);
     self->args.batches =
         tern_pool_upload(&self->pool, batches, (size_t)self->batch_count, sizeof *batches);
     return self->pool.status;
@@ -171,11 +204,11 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     tern_lincs_options options = TERN_LINCS_OPTIONS_INIT;
     TERN_TRY(tern_read_options(ctx, &options, sizeof options, r->options));
     TERN_TRY(tern_check_time_step(ctx, options.time_step));
-    TERN_TRY(tern_check_lincs(ctx, options.order, options.iterations));
+    TERN_TRY(tern_check_lincs(ctx, options.order, options.iterations, options.tolerance));
     TERN_TRY(tern_check_masses(ctx, r->atom_count, r->masses));
     TERN_TRY(tern_check_constraints(ctx, r->atom_count, r->masses, r->count, r->constraints));
     self->bond_count = (int32_t)r->count;
-    self->args = (lincs_args){.iterations = options.iterations,
+    self->args = (lincs_args){.goal = {options.iterations, reachable_tolerance(options.tolerance), false},
                               .inverse_step = (float)(1.0 / options.time_step),
                               .faults = ctx->faults};
 
@@ -210,6 +243,25 @@ void tern_lincs_destroy(tern_lincs *self)
     tern_object_destroy(&lincs_class, self);
 }
 
+static tern_status sweep(const tern_lincs *self, lincs_args *args, int32_t which)
+{
+    args->sweep = which;
+    return TERN_RUN(self->pool.ctx, lincs_sweep, args, self->bond_count);
+}
+
+static tern_status solve(const tern_lincs *self, lincs_args *args)
+{
+    if (args->goal.tolerance > 0)
+        return TERN_RUN(self->pool.ctx, shake, args, self->batch_count);
+    if (self->largest_set <= LINCS_LARGE_SET)
+        return TERN_RUN(self->pool.ctx, lincs_solve, args, self->batch_count);
+    TERN_TRY(sweep(self, args, SWEEP_PREPARE));
+    for (args->pass = 0; args->pass <= args->goal.iterations; args->pass++)
+        for (int32_t which = SWEEP_MEASURE; which < max_int(self->highest_order, 1); which++)
+            TERN_TRY(sweep(self, args, which));
+    return sweep(self, args, SWEEP_CHECK);
+}
+
 tern_status tern_lincs_run(tern_lincs *self, const tern_lattice *lattice,
                            const tern_vec3 *reference, tern_vec3 *x, tern_vec3 *v,
                            float inverse_step, tern_sum *sums)
@@ -218,7 +270,8 @@ tern_status tern_lincs_run(tern_lincs *self, const tern_lattice *lattice,
     lincs_args args = self->args;
     args.lattice = lattice, args.reference = reference, args.x = x, args.v = v;
     args.inverse_step = inverse_step, args.sums = sums;
-    TERN_TRY(TERN_RUN(ctx, lincs_solve, &args, self->batch_count));
+    args.goal.linear = !x;
+    TERN_TRY(solve(self, &args));
     TERN_TRY(TERN_RUN(ctx, lincs_move, &args, self->atom_count));
     return sums ? TERN_RUN(ctx, lincs_sums, &args, self->bond_count) : TERN_OK;
 }

@@ -1,5 +1,6 @@
 /* LINCS on batches of whole coupled sets. A team solves a batch for the multipliers alone, and
- * the atoms then collect their corrections. */
+ * the atoms then collect their corrections. Where a set is too large for a team, each sweep
+ * over the bonds is a launch instead, with the same results. */
 #ifndef TERN_MDLIB_LINCS_KERNELS_H
 #define TERN_MDLIB_LINCS_KERNELS_H
 
@@ -9,7 +10,7 @@
 #include "mdlib/constraint_math.h"
 #include "pbc/cell.h"
 
-enum { LINCS_TEAM = 256 };
+enum { LINCS_TEAM = 256, LINCS_LARGE_SET = 1024, SHAKE_TEAM = 1024 };
 
 typedef struct lincs_bond {
     int32_t atoms[2];
@@ -25,12 +26,14 @@ typedef struct lincs_link {
 
 typedef struct lincs_batch {
     int32_t begin, end, order;
+    int32_t colour_count;
     float error_limit; /* relative; a length that ends further off is a fault */
 } lincs_batch;
 
 typedef struct lincs_args {
     const lincs_batch *batches;
     const lincs_bond *bonds;
+    const int32_t *batch_of, *colours; /* per bond; those of one colour share no atom */
     const int32_t *first_coupling; /* per bond */
     const lincs_link *couplings;
     const int32_t *atoms;            /* those with a constraint */
@@ -39,7 +42,8 @@ typedef struct lincs_args {
     tern_vec3 *direction, *unconstrained; /* per bond, from atom 1 to atom 0 */
     float *pull, *terms[2];
     float *matrix; /* per coupling */
-    int32_t iterations;
+    constraint_goal goal;
+    int32_t pass, sweep; /* of a launch of lincs_sweep */
     float inverse_step;
     tern_faults *faults;
     const tern_lattice *lattice;
@@ -48,9 +52,10 @@ typedef struct lincs_args {
     tern_sum *sums;
 } lincs_args;
 
-typedef lincs_args lincs_solve_args, lincs_move_args, lincs_sums_args;
+typedef lincs_args lincs_solve_args, lincs_move_args, lincs_sums_args, lincs_sweep_args, shake_args;
 
-/* tern_lincs_apply() with the time step's inverse given, which may be zero or negative. */
+/* tern_lincs_apply() with the time step's inverse given, which may be zero or negative.
+ * Without `x` it takes the components along the bonds of `reference` out of `v`. */
 TERN_C_LINKAGE tern_status tern_lincs_run(tern_lincs *self, const tern_lattice *lattice,
                                           const tern_vec3 *reference, tern_vec3 *x, tern_vec3 *v,
                                           float inverse_step, tern_sum *sums);
@@ -76,62 +81,124 @@ TERN_INLINE tern_vec3 lincs_current_bond(const lincs_args *a, int32_t b)
 #define FOR_BONDS(b, batch)                                                                        \
     for (int32_t b = (batch).begin + team_member(); (b) < (batch).end; (b) += team_size())
 
-/* Adds (1 + A + A^2 + ...) terms[0] to the pulls. */
-TERN_INLINE void lincs_expand(const lincs_args *a, lincs_batch batch)
+TERN_INLINE void lincs_prepare(const lincs_args *a, int32_t b)
 {
-    FOR_BONDS(b, batch)
-    a->pull[b] += a->terms[0][b];
-    for (int32_t power = 0; power < batch.order; power++) {
-        const float *from = power % 2 ? a->terms[1] : a->terms[0];
-        float *to = power % 2 ? a->terms[0] : a->terms[1];
-        FOR_BONDS(b, batch)
-        {
-            float term = 0.0f;
-            for (int32_t k = a->first_coupling[b]; k < a->first_coupling[b + 1]; k++)
-                term = multiply_add(a->matrix[k], from[a->couplings[k].bond], term);
-            to[b] = term;
-            a->pull[b] += term;
-        }
-        team_sync();
-    }
-    team_sync();
+    const tern_lattice lattice = lattice_load(a->lattice);
+    const int32_t i = a->bonds[b].atoms[0], j = a->bonds[b].atoms[1];
+    a->direction[b] = vec3_unit(lattice_between(&lattice, a->reference[i], a->reference[j]));
+    a->unconstrained[b] = a->goal.linear ? vec3_scale(vec3_sub(a->v[i], a->v[j]), 1.0f / a->inverse_step)
+                              : lattice_between(&lattice, a->x[i], a->x[j]);
+    a->pull[b] = 0.0f;
+}
+
+/* Starts a pass, which adds (1 + A + A^2 + ...) terms[0] to the pulls. */
+TERN_INLINE void lincs_measure(const lincs_args *a, int32_t b, int32_t pass)
+{
+    const lincs_bond bond = a->bonds[b];
+    for (int32_t k = a->first_coupling[b]; pass == 0 && k < a->first_coupling[b + 1]; k++)
+        a->matrix[k] = -bond.reduced_mass * a->couplings[k].weight *
+                       vec3_dot(a->direction[b], a->direction[a->couplings[k].bond]);
+    const tern_vec3 now = lincs_current_bond(a, b);
+    bool solvable = true;
+    a->terms[0][b] = bond.reduced_mass * (a->goal.linear ? vec3_dot(now, a->direction[b])
+        : bond_excess(now, a->direction[b], bond.length, pass == a->goal.iterations, &solvable));
+    if (!solvable)
+        fault_raise(a->faults, FAULT_CONSTRAINT);
+}
+
+/* Adds the term of A^(power + 1), and at power 0 also the one before it. */
+TERN_INLINE void lincs_expand(const lincs_args *a, int32_t b, int32_t power, int32_t order)
+{
+    const float *from = power % 2 ? a->terms[1] : a->terms[0];
+    float *to = power % 2 ? a->terms[0] : a->terms[1];
+    float term = 0.0f;
+    for (int32_t k = a->first_coupling[b]; power < order && k < a->first_coupling[b + 1]; k++)
+        term = multiply_add(a->matrix[k], from[a->couplings[k].bond], term);
+    to[b] = term;
+    a->pull[b] = (power == 0 ? a->pull[b] + from[b] : a->pull[b]) + term;
+}
+
+TERN_INLINE void lincs_check(const lincs_args *a, int32_t b, float error_limit)
+{
+    const float error = sqrtf(vec3_norm2(lincs_current_bond(a, b))) - a->bonds[b].length;
+    if (!a->goal.linear && !(fabsf(error) <= error_limit * a->bonds[b].length))
+        fault_raise(a->faults, FAULT_CONSTRAINT);
 }
 
 TERN_INLINE void lincs_solve_item(const lincs_args *a, int32_t index)
 {
     const lincs_batch batch = a->batches[index];
-    const tern_lattice lattice = lattice_load(a->lattice);
     FOR_BONDS(b, batch)
-    {
-        const int32_t i = a->bonds[b].atoms[0], j = a->bonds[b].atoms[1];
-        a->direction[b] = vec3_unit(lattice_between(&lattice, a->reference[i], a->reference[j]));
-        a->unconstrained[b] = lattice_between(&lattice, a->x[i], a->x[j]);
-        a->pull[b] = 0.0f;
-    }
+    lincs_prepare(a, b);
     team_sync();
-    FOR_BONDS(b, batch)
-    for (int32_t k = a->first_coupling[b]; k < a->first_coupling[b + 1]; k++)
-        a->matrix[k] = -a->bonds[b].reduced_mass * a->couplings[k].weight *
-                       vec3_dot(a->direction[b], a->direction[a->couplings[k].bond]);
-    bool solvable = true;
-    for (int32_t pass = 0; pass <= a->iterations; pass++) {
+    for (int32_t pass = 0; pass <= a->goal.iterations; pass++) {
         FOR_BONDS(b, batch)
-        a->terms[0][b] = a->bonds[b].reduced_mass * bond_excess(lincs_current_bond(a, b),
-                                                                a->direction[b], a->bonds[b].length,
-                                                                pass == a->iterations, &solvable);
+        lincs_measure(a, b, pass);
         team_sync();
-        lincs_expand(a, batch);
+        for (int32_t power = 0; power < max_int(batch.order, 1); power++) {
+            FOR_BONDS(b, batch)
+            lincs_expand(a, b, power, batch.order);
+            team_sync();
+        }
     }
     FOR_BONDS(b, batch)
-    {
-        const float length = sqrtf(vec3_norm2(lincs_current_bond(a, b)));
-        if (!(fabsf(length - a->bonds[b].length) <= batch.error_limit * a->bonds[b].length))
-            solvable = false;
-    }
-    if (!solvable)
-        fault_raise(a->faults, FAULT_CONSTRAINT);
+    lincs_check(a, b, batch.error_limit);
 }
 TERN_KERNEL(lincs_solve);
+
+/* A sweep from 0 on is that power of the expansion. */
+enum { SWEEP_PREPARE = -3, SWEEP_CHECK, SWEEP_MEASURE };
+
+TERN_INLINE void lincs_sweep_item(const lincs_args *a, int32_t b)
+{
+    if (a->sweep == SWEEP_PREPARE)
+        lincs_prepare(a, b);
+    else if (a->sweep == SWEEP_MEASURE)
+        lincs_measure(a, b, a->pass);
+    else if (a->sweep == SWEEP_CHECK)
+        lincs_check(a, b, a->batches[a->batch_of[b]].error_limit);
+    else
+        lincs_expand(a, b, a->sweep, a->batches[a->batch_of[b]].order);
+}
+TERN_KERNEL(lincs_sweep);
+
+/* Corrects one bond as if it were alone, and returns whether it was within the tolerance. */
+TERN_INLINE bool shake_bond(const lincs_args *a, int32_t b)
+{
+    const lincs_bond bond = a->bonds[b];
+    const tern_vec3 now = lincs_current_bond(a, b);
+    const float along = vec3_dot(now, a->direction[b]);
+    const float error = a->goal.linear ? along : 0.5f * (vec3_norm2(now) / bond.length - bond.length);
+    const float slope = a->goal.linear ? 1.0f : fmaxf(along / bond.length, 0.25f);
+    a->pull[b] += bond.reduced_mass * error / slope;
+    return fabsf(error) <= a->goal.tolerance * bond.length && (a->goal.linear || along > 0.0f);
+}
+
+TERN_INLINE void shake_item(const lincs_args *a, int32_t index)
+{
+    TEAM_SHARED int32_t unfinished; /* the last sweep that found a bond out of tolerance */
+    const lincs_batch batch = a->batches[index];
+    if (team_member() == 0)
+        unfinished = -1;
+    FOR_BONDS(b, batch)
+    lincs_prepare(a, b);
+    for (int32_t sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+        bool close = true;
+        for (int32_t colour = 0; colour < batch.colour_count; colour++) {
+            team_sync();
+            FOR_BONDS(b, batch)
+            if (a->colours[b] == colour && !shake_bond(a, b))
+                close = false;
+        }
+        if (!close)
+            unfinished = sweep;
+        team_sync();
+        if (unfinished != sweep)
+            return;
+    }
+    fault_raise(a->faults, FAULT_CONSTRAINT);
+}
+TERN_KERNEL(shake);
 
 TERN_INLINE void lincs_move_item(const lincs_args *a, int32_t index)
 {
@@ -142,7 +209,8 @@ TERN_INLINE void lincs_move_item(const lincs_args *a, int32_t index)
         fault_raise(a->faults, FAULT_CONSTRAINT);
         return;
     }
-    a->x[atom] = vec3_add(a->x[atom], move);
+    if (a->x)
+        a->x[atom] = vec3_add(a->x[atom], move);
     if (a->v)
         a->v[atom] = vec3_add_scaled(a->v[atom], move, a->inverse_step);
 }

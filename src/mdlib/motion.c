@@ -7,6 +7,8 @@
 TERN_CPU_SUM(kinetic, TERN_COMPONENTS)
 TERN_CPU_SUM(momentum, 3)
 TERN_CPU_MAP(stop)
+TERN_CPU_SUM(spin, SPIN_SUMS)
+TERN_CPU_MAP(unspin)
 
 struct tern_motion {
     tern_pool pool;
@@ -15,7 +17,9 @@ struct tern_motion {
     double mass[TERN_MAX_GROUPS];
     const int32_t *atoms; /* by group */
     const float *masses;
-    tern_sum *momenta;
+    size_t atom_count;
+    const uint8_t *frozen;
+    tern_sum *momenta; /* room for SPIN_SUMS per group */
 };
 
 typedef struct request {
@@ -42,8 +46,9 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     tern_group_by_key(r->atom_count, keys, TERN_MAX_GROUPS, self->first, atoms);
     self->atoms = tern_pool_upload(&self->pool, atoms, r->atom_count, sizeof *atoms);
     self->masses = tern_pool_upload(&self->pool, r->masses, r->atom_count, sizeof *r->masses);
+    self->atom_count = r->atom_count;
     self->momenta =
-        tern_pool_buffer(&self->pool, 3 * (size_t)self->group_count, sizeof *self->momenta);
+        tern_pool_buffer(&self->pool, SPIN_SUMS * (size_t)self->group_count, sizeof *self->momenta);
     return TERN_OK;
 }
 
@@ -69,25 +74,46 @@ tern_status tern_motion_kinetic_energy(tern_motion *self, const tern_vec3 *v, te
         tern_zero(ctx, kinetic, (size_t)self->group_count * TERN_COMPONENTS * sizeof *kinetic));
     for (size_t g = 0; g < (size_t)self->group_count; g++) {
         const motion_args args = {self->atoms + self->first[g], self->masses, 0.0, v, NULL,
-                                  kinetic + g * TERN_COMPONENTS};
+                                  kinetic + g * TERN_COMPONENTS, NULL, NULL};
         TERN_TRY(TERN_RUN(ctx, kinetic, &args, self->first[g + 1] - self->first[g]));
+    }
+    return TERN_OK;
+}
+
+/* Removes the rotation if there are positions, and else the drift. */
+static tern_status remove_motion(tern_motion *self, const tern_vec3 *x, tern_vec3 *v)
+{
+    tern_context *ctx = self->pool.ctx;
+    const size_t width = x ? SPIN_SUMS : 3;
+    TERN_REQUIRE(ctx, v, "the velocities are NULL");
+    TERN_TRY(tern_zero(ctx, self->momenta, width * (size_t)self->group_count * sizeof *self->momenta));
+    for (size_t g = 0; g < (size_t)self->group_count; g++) {
+        if (self->mass[g] == 0.0)
+            continue;
+        const int32_t count = self->first[g + 1] - self->first[g];
+        const motion_args args = {
+            self->atoms + self->first[g], self->masses, 1.0 / self->mass[g], v, v,
+            self->momenta + width * g, self->frozen, x};
+        TERN_TRY(x ? TERN_RUN(ctx, spin, &args, count) : TERN_RUN(ctx, momentum, &args, count));
+        TERN_TRY(x ? TERN_RUN(ctx, unspin, &args, count) : TERN_RUN(ctx, stop, &args, count));
     }
     return TERN_OK;
 }
 
 tern_status tern_motion_remove_drift(tern_motion *self, tern_vec3 *v)
 {
-    tern_context *ctx = self->pool.ctx;
-    TERN_REQUIRE(ctx, v, "the velocities are NULL");
-    TERN_TRY(tern_zero(ctx, self->momenta, 3 * (size_t)self->group_count * sizeof *self->momenta));
-    for (size_t g = 0; g < (size_t)self->group_count; g++) {
-        if (self->mass[g] == 0.0)
-            continue;
-        const motion_args args = {
-            self->atoms + self->first[g], self->masses, 1.0 / self->mass[g], v, v,
-            self->momenta + 3 * g};
-        TERN_TRY(TERN_RUN(ctx, momentum, &args, self->first[g + 1] - self->first[g]));
-        TERN_TRY(TERN_RUN(ctx, stop, &args, self->first[g + 1] - self->first[g]));
-    }
-    return TERN_OK;
+    return remove_motion(self, NULL, v);
+}
+
+tern_status tern_motion_remove_rotation(tern_motion *self, const tern_vec3 *x, tern_vec3 *v)
+{
+    TERN_REQUIRE(self->pool.ctx, x, "the positions are NULL");
+    return remove_motion(self, x, v);
+}
+
+tern_status tern_motion_freeze(tern_motion *self, const uint8_t *frozen)
+{
+    TERN_REQUIRE(self->pool.ctx, frozen, "the masks are NULL");
+    self->frozen = tern_pool_upload(&self->pool, frozen, self->atom_count, sizeof *frozen);
+    return self->pool.status;
 }

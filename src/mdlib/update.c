@@ -1,10 +1,12 @@
-#include <tern/scaling.h>
 #include <tern/update.h>
 
 #include "mdlib/checks.h"
 #include "mdlib/lincs_kernels.h"
+#include "mdlib/scaling_kernels.h"
 #include "mdlib/update_kernels.h"
 
+TERN_CPU_MAP(kick)
+TERN_CPU_MAP(stir)
 TERN_CPU_MAP(commit)
 
 tern_status tern_update_cpu(tern_context *ctx, const update_args *args, int32_t count)
@@ -13,6 +15,11 @@ tern_status tern_update_cpu(tern_context *ctx, const update_args *args, int32_t 
     for (int32_t first = 0; first < count; first += CPU_CHUNK)
         SIMD_PICK(ctx, tern_update_units)(args, first, min_int(count, first + CPU_CHUNK));
     return TERN_OK;
+}
+
+tern_status tern_general_update_cpu(tern_context *ctx, const update_args *args, int32_t count)
+{
+    return tern_update_cpu(ctx, args, count);
 }
 
 /* A pass of its own, in which threads write to different cache lines. */
@@ -40,6 +47,7 @@ struct tern_update {
     tern_pool pool;
     tern_update_options options;
     const tern_pbc *pbc;
+    tern_noise noise;
     units *units;
 };
 
@@ -97,29 +105,55 @@ static tern_status divide_constraints(units *self, tern_pool *scratch, const req
         return self->pool.status;
     self->args.trial = tern_pool_buffer(&self->pool, s->atom_count, sizeof *self->args.trial);
     const tern_lincs_options lincs = {sizeof lincs, r->options->time_step, r->options->lincs_order,
-                                      r->options->lincs_iterations};
+                                      r->options->lincs_iterations, r->options->tolerance};
     return tern_lincs_create(scratch->ctx, &lincs, s->atom_count, s->masses, coupled_count, coupled,
                              &self->lincs);
+}
+
+/* Makes wholly frozen atoms immensely heavy and drops the constraints between them. */
+static tern_status weigh_down_frozen(tern_pool *scratch, tern_system *s)
+{
+    float *masses = tern_pool_host(scratch, s->atom_count, sizeof *masses);
+    tern_constraint *kept = tern_pool_host(scratch, s->constraint_count, sizeof *kept);
+    TERN_TRY(scratch->status);
+    for (int32_t i = 0; i < (int32_t)s->atom_count; i++)
+        masses[i] = s->masses[i] > 0 && frozen_axes(s->frozen, i) == FROZEN_WHOLLY ? 1e15f : s->masses[i];
+    size_t count = 0;
+    for (size_t i = 0; i < s->constraint_count; i++) {
+        const int32_t *atoms = s->constraints[i].atoms;
+        if ((frozen_axes(s->frozen, atoms[0]) & frozen_axes(s->frozen, atoms[1])) != FROZEN_WHOLLY)
+            kept[count++] = s->constraints[i];
+    }
+    s->masses = masses, s->constraints = kept, s->constraint_count = count;
+    return TERN_OK;
 }
 
 static tern_status build_units(void *object, tern_pool *scratch, const void *arguments)
 {
     units *self = object;
-    const request *r = arguments;
-    const tern_system *s = r->system;
+    const request *given = arguments;
+    tern_system system = *given->system, *s = &system;
+    const request adapted = {given->options, s}, *r = &adapted;
     update_args *a = &self->args;
     tern_context *ctx = scratch->ctx;
     self->atom_count = s->atom_count;
-    TERN_TRY(tern_leapfrog_rule(&self->pool, scratch, r->options->time_step, s->atom_count,
-                                s->masses, s->temperature_groups.of_atom, &a->rule));
+    TERN_TRY(tern_check_masses(ctx, s->atom_count, s->masses));
     TERN_TRY(tern_water_table(&self->pool, scratch, s->atom_count, s->masses, s->water_count,
                               s->waters, &a->waters));
     TERN_TRY(
         tern_check_constraints(ctx, s->atom_count, s->masses, s->constraint_count, s->constraints));
+    if (s->frozen) {
+        TERN_TRY(weigh_down_frozen(scratch, s));
+        a->frozen = tern_pool_upload(&self->pool, s->frozen, s->atom_count, sizeof *s->frozen);
+    }
+    TERN_TRY(tern_leapfrog_rule(&self->pool, scratch, r->options->time_step, s->atom_count,
+                                s->masses, s->temperature_groups.of_atom, &a->rule));
+    if (r->options->whole_steps)
+        a->rule.kick_time *= 0.5f;
     if (s->temperature_groups.of_atom)
         a->rule.group_count = s->temperature_groups.count;
     a->water_count = (int32_t)s->water_count;
-    a->iterations = r->options->lincs_iterations;
+    a->goal = (constraint_goal){r->options->lincs_iterations, reachable_tolerance(r->options->tolerance), false};
     a->inverse_step = (float)(1.0 / r->options->time_step);
 
     atom_note *notes = tern_pool_host(scratch, s->atom_count, sizeof *notes);
@@ -162,7 +196,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *options)
     TERN_TRY(tern_read_options(scratch->ctx, &self->options, sizeof self->options, options));
     TERN_TRY(tern_check_time_step(scratch->ctx, self->options.time_step));
     return tern_check_lincs(scratch->ctx, self->options.lincs_order,
-                            self->options.lincs_iterations);
+                            self->options.lincs_iterations, self->options.tolerance);
 }
 
 static void release(void *object)
@@ -201,6 +235,14 @@ tern_status tern_update_set_pbc(tern_update *self, const tern_pbc *pbc)
     return TERN_OK;
 }
 
+tern_status tern_update_set_noise(tern_update *self, const tern_noise *noise)
+{
+    TERN_REQUIRE(self->pool.ctx, !noise || noise->friction, "the friction is NULL");
+    TERN_REQUIRE(self->pool.ctx, !noise || !self->options.whole_steps, "velocity Verlet takes no noise");
+    self->noise = noise ? *noise : (tern_noise){0};
+    return TERN_OK;
+}
+
 static tern_status require_atoms(const tern_update *self)
 {
     TERN_REQUIRE(self->pool.ctx, self->units,
@@ -226,12 +268,28 @@ static tern_status run(const tern_update *self, const update_args *a)
     tern_context *ctx = self->pool.ctx;
     /* An atom without mass only has its force in the workspace to be zeroed. */
     const int32_t singles = a->stores_slots ? self->units->single_count : a->moving_count;
-    TERN_TRY(TERN_RUN(ctx, update, a, a->star_count + a->water_count + singles));
-    if (!self->units->lincs)
+    const int32_t count = a->star_count + a->water_count + singles;
+    TERN_TRY(update_is_general(a) ? TERN_RUN(ctx, general_update, a, count) : TERN_RUN(ctx, update, a, count));
+    tern_lincs *lincs = self->units->lincs;
+    if (!lincs)
         return TERN_OK;
-    TERN_TRY(tern_lincs_run(self->units->lincs, a->lattice, a->x, a->trial, a->v, a->inverse_step,
-                            a->sums));
+    TERN_TRY(tern_lincs_run(lincs, a->lattice, a->x, a->trial, a->v, a->inverse_step, a->sums));
+    if (a->noise.friction) {
+        TERN_TRY(TERN_RUN(ctx, stir, a, a->coupled_count));
+        TERN_TRY(tern_lincs_run(lincs, a->lattice, a->x, a->trial, a->v, 2.0f * a->inverse_step, NULL));
+    }
     return TERN_RUN(ctx, commit, a, a->coupled_count);
+}
+
+static tern_status attach(const tern_update *self, const tern_workspace *workspace, update_args *a)
+{
+    TERN_REQUIRE(self->pool.ctx,
+                 workspace_context(workspace) == self->pool.ctx &&
+                     (size_t)workspace->atom_count == self->units->atom_count,
+                 "the workspace has another context or number of atoms");
+    a->on_workspace = true;
+    a->slots = workspace->slots;
+    return TERN_OK;
 }
 
 tern_status tern_update_integrate(tern_update *self, const tern_vec3 *f, tern_vec3 *v, tern_vec3 *x,
@@ -241,6 +299,7 @@ tern_status tern_update_integrate(tern_update *self, const tern_vec3 *f, tern_ve
     TERN_REQUIRE(self->pool.ctx, f, "the forces are NULL");
     TERN_TRY(prepare(self, v, x, scaling, sums, &args));
     args.f = f;
+    args.noise = self->noise;
     return run(self, &args);
 }
 
@@ -251,17 +310,30 @@ tern_status tern_update_integrate_workspace(tern_update *self, tern_workspace *w
 {
     update_args args;
     TERN_TRY(prepare(self, v, x, scaling, sums, &args));
-    TERN_REQUIRE(self->pool.ctx,
-                 workspace_context(workspace) == self->pool.ctx &&
-                     (size_t)workspace->atom_count == self->units->atom_count,
-                 "the workspace has another context or number of atoms");
-    args.on_workspace = true;
+    TERN_TRY(attach(self, workspace, &args));
     args.stores_slots = self->pool.ctx->backend == TERN_BACKEND_CUDA;
-    args.slots = workspace->slots;
+    args.noise = self->noise;
     TERN_TRY(run(self, &args));
     if (!args.stores_slots)
         store_slots_cpu(self->pool.ctx, args.slots, x);
     return TERN_OK;
+}
+
+tern_status tern_update_kick(tern_update *self, const tern_workspace *workspace, tern_vec3 *v,
+                             tern_vec3 *x, const tern_velocity_scaling *scaling)
+{
+    tern_context *ctx = self->pool.ctx;
+    update_args a;
+    TERN_REQUIRE(ctx, self->options.whole_steps, "only velocity Verlet has a separate kick");
+    TERN_TRY(prepare(self, v, x, scaling, NULL, &a));
+    if (workspace)
+        TERN_TRY(attach(self, workspace, &a));
+    TERN_TRY(TERN_RUN(ctx, kick, &a, a.star_count + a.water_count + a.moving_count));
+    if (!self->units->lincs)
+        return TERN_OK;
+    TERN_TRY(tern_lincs_run(self->units->lincs, a.lattice, x, NULL, v, a.inverse_step, NULL));
+    a.keep_positions = true;
+    return a.frozen ? TERN_RUN(ctx, commit, &a, a.coupled_count) : TERN_OK;
 }
 
 tern_status tern_update_constrain(tern_update *self, tern_vec3 *v, tern_vec3 *x)
@@ -271,16 +343,31 @@ tern_status tern_update_constrain(tern_update *self, tern_vec3 *v, tern_vec3 *x)
     /* Without forces: a step of no length, then one backwards whose positions are dropped. */
     update_args still = args;
     still.rule.time_step = still.inverse_step = 0.0f;
+    still.frozen = NULL;
     TERN_TRY(run(self, &still));
+    if (self->options.whole_steps)
+        return tern_update_kick(self, NULL, v, x, NULL);
     args.rule.time_step *= -1.0f;
     args.inverse_step *= -1.0f;
     args.keep_positions = true;
     return run(self, &args);
 }
 
+static tern_status scale(const tern_update *self, const tern_triangular *matrix, bool resident, tern_vec3 *x)
+{
+    TERN_TRY(require_atoms(self));
+    TERN_REQUIRE(self->pool.ctx, matrix && x, "the matrix or the vectors are NULL");
+    const scale_args args = {resident ? (tern_triangular){0} : *matrix, resident ? matrix : NULL, x, self->units->args.frozen};
+    return TERN_RUN(self->pool.ctx, scale, &args, self->units->atom_count);
+}
+
+tern_status tern_update_scale_resident(tern_update *self, const tern_triangular *matrix, tern_vec3 *vectors)
+{
+    return scale(self, matrix, true, vectors);
+}
+
 tern_status tern_update_scale_coordinates(tern_update *self, const tern_triangular *matrix,
                                           tern_vec3 *x)
 {
-    TERN_TRY(require_atoms(self));
-    return tern_scale(self->pool.ctx, matrix, self->units->atom_count, x);
+    return scale(self, matrix, false, x);
 }

@@ -41,7 +41,7 @@ tern_status tern_pbc_set_box(tern_pbc *self, const tern_triangular *box)
                  "the box is too skewed: yx = %g and zx = %g must be within half of xx = %g, and "
                  "zy = %g within half of yy = %g",
                  box->yx, box->zx, box->xx, box->zy, box->yy);
-    const change_box_args args = {self->cell, *box, NULL};
+    const change_box_args args = {.cell = self->cell, .box = *box};
     return TERN_RUN(ctx, change_box, &args, 1);
 }
 
@@ -54,6 +54,12 @@ tern_status tern_pbc_scale(tern_pbc *self, const tern_triangular *matrix)
 {
     TERN_REQUIRE(self->pool.ctx, matrix, "the scaling matrix is NULL");
     const change_box_args args = {.cell = self->cell, .matrix = matrix};
+    return TERN_RUN(self->pool.ctx, change_box, &args, 1);
+}
+
+tern_status tern_pbc_reduce(tern_pbc *self)
+{
+    const change_box_args args = {.cell = self->cell, .reduces = true};
     return TERN_RUN(self->pool.ctx, change_box, &args, 1);
 }
 

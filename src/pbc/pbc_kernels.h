@@ -4,18 +4,31 @@
 #include "gpu_utils/kernel.h"
 #include "pbc/cell.h"
 
-/* Sets the box to `box`, or multiplies it by `matrix` if there is one. */
+/* Sets the box to `box`, or multiplies it by `matrix` if there is one, or reduces it. */
 typedef struct change_box_args {
     tern_cell *cell;
     tern_triangular box;
     const tern_triangular *matrix;
+    bool reduces;
 } change_box_args;
+
+/* The margin keeps a box that sits at the limit, as a dodecahedron does, from flipping. */
+TERN_INLINE double excess_tilt(double tilt, double length)
+{
+    return fabs(tilt) > 0.5 * 1.001 * length ? rint(tilt / length) : 0.0;
+}
 
 TERN_INLINE void change_box_item(const change_box_args *a, int32_t i)
 {
     (void)i;
     tern_cell c = *a->cell;
-    if (a->matrix) {
+    if (a->reduces) {
+        const double rows = excess_tilt(c.zy, c.yy);
+        c.zy -= rows * c.yy;
+        c.zx -= rows * c.yx;
+        c.zx -= excess_tilt(c.zx, c.xx) * c.xx;
+        c.yx -= excess_tilt(c.yx, c.xx) * c.xx;
+    } else if (a->matrix) {
         const tern_triangular m = *a->matrix;
         c.zx = c.zx * m.xx + c.zy * m.yx + c.zz * m.zx;
         c.zy = c.zy * m.yy + c.zz * m.zy;

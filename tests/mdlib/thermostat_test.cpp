@@ -20,7 +20,7 @@ struct Baths {
         : ctx(context), sums(ctx, baths.size() * TERN_COMPONENTS), state(ctx, 1)
     {
         const tern_thermostat_options options = {sizeof options, 0.1, seed, kind,
-                                                 int32_t(baths.size())};
+                                                 int32_t(baths.size()), 0};
         check(ctx, tern_thermostat_create(ctx, &options, baths.data(), thermostat.out()));
     }
     // Returns the kinetic energies after scaling.
@@ -146,11 +146,11 @@ TEST_P(Thermostat, RejectsBadArguments)
     Owned<tern_thermostat> thermostat(tern_thermostat_destroy);
     const auto create = [&](double interval, int kind, int groups, tern_bath bath) {
         const tern_thermostat_options options = {sizeof options, interval, 0,
-                                                 tern_thermostat_kind(kind), groups};
+                                                 tern_thermostat_kind(kind), groups, 0};
         return tern_thermostat_create(ctx, &options, &bath, thermostat.out());
     };
     EXPECT_TRUE(rejected(create(0, 2, 1, {3, 300, 1}), "interval"));
-    EXPECT_TRUE(rejected(create(1, 3, 1, {3, 300, 1}), "kind 3"));
+    EXPECT_TRUE(rejected(create(1, 4, 1, {3, 300, 1}), "kind 4"));
     EXPECT_TRUE(rejected(create(1, 2, 0, {3, 300, 1}), "1 to 256 baths"));
     EXPECT_TRUE(rejected(create(1, 2, 1, {3, -300, 1}), "-300 K"));
     EXPECT_TRUE(rejected(create(1, 2, 1, {NAN, 300, 1}), "bath 0"));

@@ -42,7 +42,7 @@ struct Dynamics : Trial {
     Dynamics(tern_context *ctx, Molecules &m, int order = 12, int iterations = 4)
         : Trial(ctx, m), forces(m.random.vectors(m.x.size(), 300)), f(ctx, narrow(forces))
     {
-        const tern_update_options options = {sizeof options, DT, order, iterations};
+        const tern_update_options options = {sizeof options, DT, order, iterations, 0, 0};
         const tern_system system = system_of(m);
         check(ctx, tern_update_create(ctx, &options, update.out()));
         check(ctx, tern_update_set(update, &system));
@@ -142,7 +142,7 @@ TEST_P(Update, ScalesByGroupAndSparesAtomsInNone)
     ok(tern_update_set(d.update, &system));
     const Buffer<float> scales(ctx, factors);
     const Buffer<tern_triangular> resident(ctx, std::vector{drag});
-    const tern_velocity_scaling scaling = {scales, resident};
+    const tern_velocity_scaling scaling = {scales, resident, nullptr};
     ok(d.step(&scaling));
     d.kick_and_drift(m);
     d.expect_shaken(m);
