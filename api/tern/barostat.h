@@ -38,10 +38,12 @@ typedef struct tern_stress {
 /** What a barostat keeps for the caller, in context memory. It starts as zeros. */
 typedef struct tern_barostat_state {
     tern_triangular positions;  /**< Scale the positions by this after the step. */
-    tern_triangular box; /**< And the box by this. As in GROMACS, it differs only where Parrinello-Rahman holds the tilts of a box but not its shape. */
+    tern_triangular box;        /**< And the box by this. As in GROMACS, it differs only where
+                                   Parrinello-Rahman holds the tilts of a box but not its shape. */
     tern_triangular velocities; /**< C-rescale: scale the velocities by this with them. */
     tern_triangular drag;       /**< Parrinello-Rahman: for that step's #tern_velocity_scaling. */
-    double box_velocity[TERN_COMPONENTS]; /**< Parrinello-Rahman: of xx, yy, zz, yx, zx and zy, nm/ps. */
+    double box_velocity[TERN_COMPONENTS]; /**< Parrinello-Rahman: of xx, yy, zz, yx, zx and zy,
+                                             nm/ps. */
     double energy; /**< The work that the bath has taken up, or the box's kinetic energy without
                         pV for Parrinello-Rahman; kJ/mol. */
 } tern_barostat_state;

@@ -24,13 +24,14 @@ typedef struct tern_lincs_options {
     double time_step;   /**< ps, positive; turns corrections into velocities and forces. */
     int32_t order;      /**< Terms of the matrix expansion, 0 to 100. */
     int32_t iterations; /**< Corrections for rotation, 0 to 100. */
-    double tolerance; /**< Of relative lengths. If positive, it takes the place of those two; under 4e-7 counts as that. */
+    double tolerance; /**< Of relative lengths. If positive, it takes the place of those two; under
+                         4e-7 counts as that. */
 } tern_lincs_options;
 
 /** The defaults: 2 fs, fourth order and one iteration. */
 #define TERN_LINCS_OPTIONS_INIT                                                                    \
     {                                                                                              \
-        sizeof(tern_lincs_options), 0.002, 4, 1, 0.0                                                    \
+        sizeof(tern_lincs_options), 0.002, 4, 1, 0.0                                               \
     }
 
 /** Copies what it needs of the masses (u) and constraints from host memory. */

@@ -27,7 +27,8 @@ TERN_API tern_status tern_motion_remove_drift(tern_motion *self, tern_vec3 *v);
 
 /** Queues the subtraction of each group's rigid rotation about its centre of mass. The positions
  *  are taken as they are, so molecules must be whole. A group on a line is left alone. */
-TERN_API tern_status tern_motion_remove_rotation(tern_motion *self, const tern_vec3 *x, tern_vec3 *v);
+TERN_API tern_status tern_motion_remove_rotation(tern_motion *self, const tern_vec3 *x,
+                                                 tern_vec3 *v);
 
 /** Copies masks as in #tern_system from host memory. Removal then leaves frozen components alone;
  *  their atoms' masses still count, as in GROMACS. */

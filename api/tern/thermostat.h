@@ -18,13 +18,14 @@ typedef struct tern_thermostat_options {
     uint64_t seed;             /**< Of the noise. */
     tern_thermostat_kind kind; /**< The method. */
     int32_t group_count;       /**< 1 to #TERN_MAX_GROUPS. */
-    int64_t chain_length; /**< Nose-Hoover: 0 for leap-frog, or the links for velocity Verlet, where each application covers half the interval. */
+    int64_t chain_length; /**< Nose-Hoover: 0 for leap-frog, or the links for velocity Verlet, where
+                             each application covers half the interval. */
 } tern_thermostat_options;
 
 /** The defaults: v-rescale on one group every 0.2 ps. */
 #define TERN_THERMOSTAT_OPTIONS_INIT                                                               \
     {                                                                                              \
-        sizeof(tern_thermostat_options), 0.2, 0, TERN_THERMOSTAT_V_RESCALE, 1, 0                      \
+        sizeof(tern_thermostat_options), 0.2, 0, TERN_THERMOSTAT_V_RESCALE, 1, 0                   \
     }
 
 /** The most Nose-Hoover variables of all groups together. */
@@ -32,11 +33,11 @@ typedef struct tern_thermostat_options {
 
 /** What a thermostat keeps for the caller, in context memory. It starts as zeros. */
 typedef struct tern_thermostat_state {
-    float scales[TERN_MAX_GROUPS]; /**< The latest factors, for #tern_velocity_scaling. */
+    float scales[TERN_MAX_GROUPS];       /**< The latest factors, for #tern_velocity_scaling. */
     float final_scales[TERN_MAX_GROUPS]; /**< Leap-frog Nose-Hoover: those for after the kick. */
-    double heat[TERN_MAX_GROUPS];  /**< The energy that each bath has taken up, kJ/mol. */
-    double positions[TERN_MAX_LINKS]; /**< Nose-Hoover, by group and then by link. */
-    double velocities[TERN_MAX_LINKS]; /**< Of those, 1/ps. */
+    double heat[TERN_MAX_GROUPS];        /**< The energy that each bath has taken up, kJ/mol. */
+    double positions[TERN_MAX_LINKS];    /**< Nose-Hoover, by group and then by link. */
+    double velocities[TERN_MAX_LINKS];   /**< Of those, 1/ps. */
 } tern_thermostat_state;
 
 /** Copies one bath per group from host memory. */

@@ -21,14 +21,14 @@ typedef struct tern_update_options {
     double time_step;         /**< ps, positive. */
     int32_t lincs_order;      /**< As in #tern_lincs_options. */
     int32_t lincs_iterations; /**< As in #tern_lincs_options. */
-    float tolerance; /**< As in #tern_lincs_options. */
-    int32_t whole_steps; /**< Not 0: velocity Verlet; see tern_update_kick(). */
+    float tolerance;          /**< As in #tern_lincs_options. */
+    int32_t whole_steps;      /**< Not 0: velocity Verlet; see tern_update_kick(). */
 } tern_update_options;
 
 /** The defaults: 2 fs, fourth order and one iteration. */
 #define TERN_UPDATE_OPTIONS_INIT                                                                   \
     {                                                                                              \
-        sizeof(tern_update_options), 0.002, 4, 1, 0.0f, 0                                                   \
+        sizeof(tern_update_options), 0.002, 4, 1, 0.0f, 0                                          \
     }
 
 /** Creates the module, as yet without atoms or periodicity. */
@@ -58,8 +58,8 @@ typedef struct tern_noise {
 } tern_noise;
 
 /** Gives the steps that are queued from now on an impulse of friction and noise, after which they
- *  are constrained again: Goga et al., J. Chem. Theory Comput. 8, 3637 (2012). The virial is that of
- *  the first constraining. Set each step's number anew; NULL turns the noise off. */
+ *  are constrained again: Goga et al., J. Chem. Theory Comput. 8, 3637 (2012). The virial is that
+ * of the first constraining. Set each step's number anew; NULL turns the noise off. */
 TERN_API tern_status tern_update_set_noise(tern_update *self, const tern_noise *noise);
 
 /** Queues one step as tern_leapfrog_step() does, with constraints. It adds their virial and
@@ -79,8 +79,9 @@ TERN_API tern_status tern_update_integrate_workspace(tern_update *self, tern_wor
  *  virial. This queues the other half, with the forces at the new positions, which it leaves in the
  *  workspace. It then takes the components along constraints out of `v`. `workspace` and `scaling`
  *  may be NULL. */
-TERN_API tern_status tern_update_kick(tern_update *self, const tern_workspace *workspace, tern_vec3 *v,
-                                      tern_vec3 *x, const tern_velocity_scaling *scaling);
+TERN_API tern_status tern_update_kick(tern_update *self, const tern_workspace *workspace,
+                                      tern_vec3 *v, tern_vec3 *x,
+                                      const tern_velocity_scaling *scaling);
 
 /** Queues the constraining of a starting state: `x`, and then `v` so that the step that led to
  *  `x` kept the constraints too, or with `whole_steps` so that it keeps them now. Frozen velocities

@@ -10,11 +10,15 @@
 
 #include <string.h>
 
-#include "core/vec.h"
 #include "core/units.h"
+#include "core/vec.h"
 
 /* Every use has its own stream. Append only: the values decide trajectories. */
-typedef enum random_purpose { RANDOM_THERMOSTAT = 1, RANDOM_BAROSTAT = 2, RANDOM_LANGEVIN = 3 } random_purpose;
+typedef enum random_purpose {
+    RANDOM_THERMOSTAT = 1,
+    RANDOM_BAROSTAT = 2,
+    RANDOM_LANGEVIN = 3
+} random_purpose;
 
 typedef struct random_stream {
     philox4x32_key_t key;

@@ -33,15 +33,18 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_REQUIRE(ctx, (unsigned)p->coupling <= TERN_COUPLING_SURFACE_TENSION,
                  "there is no pcoupltype %d", p->coupling);
     if (p->kind == TERN_BAROSTAT_C_RESCALE && p->coupling == TERN_COUPLING_ANISOTROPIC)
-        return tern_fail(ctx, TERN_ERR_UNSUPPORTED, "pcoupltype = anisotropic is not supported with pcoupl = C-rescale; use Parrinello-Rahman");
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "pcoupltype = anisotropic is not supported with pcoupl = C-rescale; use "
+                         "Parrinello-Rahman");
     self->options.piston = piston_in_full(*p);
     for (int k = 0; k < TERN_COMPONENTS; k++)
-        TERN_REQUIRE(ctx,
-                 p->compressibility[k] >= 0 && p->temperature >= 0 &&
-                     isfinite(p->compressibility[k] + p->temperature + p->pressure[k]),
-                 "the barostat's compressibility (%g) and temperature (%g) must not be negative, "
-                 "and its pressure (%g) must be finite",
-                 p->compressibility[k], p->temperature, p->pressure[k]);
+        TERN_REQUIRE(
+            ctx,
+            p->compressibility[k] >= 0 && p->temperature >= 0 &&
+                isfinite(p->compressibility[k] + p->temperature + p->pressure[k]),
+            "the barostat's compressibility (%g) and temperature (%g) must not be negative, "
+            "and its pressure (%g) must be finite",
+            p->compressibility[k], p->temperature, p->pressure[k]);
     return TERN_OK;
 }
 
@@ -62,7 +65,8 @@ void tern_barostat_destroy(tern_barostat *self)
 tern_status tern_barostat_anneal(tern_barostat *self, const tern_annealing *annealing,
                                  double time_origin, double time_step)
 {
-    return tern_annealing_table(&self->pool, annealing, 1, time_origin, time_step, &self->annealing);
+    return tern_annealing_table(&self->pool, annealing, 1, time_origin, time_step,
+                                &self->annealing);
 }
 
 tern_status tern_barostat_apply(tern_barostat *self, tern_step step, const tern_stress *stress,
@@ -70,7 +74,7 @@ tern_status tern_barostat_apply(tern_barostat *self, tern_step step, const tern_
 {
     tern_context *ctx = self->pool.ctx;
     TERN_REQUIRE(ctx, stress && state, "the stress or the barostat's state are NULL");
-    const barostat_args args = {self->options, self->annealing, pbc_lattice(self->pbc), step, stress, state,
-                                ctx->faults};
+    const barostat_args args = {
+        self->options, self->annealing, pbc_lattice(self->pbc), step, stress, state, ctx->faults};
     return TERN_RUN(ctx, barostat, &args, 1);
 }

@@ -48,8 +48,9 @@ TERN_INLINE void triangular_unpack(tern_triangular m, double *out)
 /* Adds `unit` to the diagonal. */
 TERN_INLINE tern_triangular triangular_pack(const double *m, double unit)
 {
-    const tern_triangular packed = {(float)(unit + m[TERN_XX]), (float)m[TERN_XY], (float)m[TERN_XZ],
-        (float)(unit + m[TERN_YY]), (float)m[TERN_YZ], (float)(unit + m[TERN_ZZ])};
+    const tern_triangular packed = {(float)(unit + m[TERN_XX]), (float)m[TERN_XY],
+                                    (float)m[TERN_XZ],          (float)(unit + m[TERN_YY]),
+                                    (float)m[TERN_YZ],          (float)(unit + m[TERN_ZZ])};
     return packed;
 }
 
@@ -68,17 +69,21 @@ TERN_INLINE void berendsen_strain(const barostat_args *a, double *strain)
     const tern_piston *p = &a->options.piston;
     const double *pressure = a->stress->pressure, share = a->options.interval / p->time_constant;
     for (int k = 0; k < TERN_COMPONENTS; k++) {
-        const double excess = (k <= TERN_ZZ ? tied_mean(p->coupling, pressure, k) : pressure[k]) - p->pressure[k];
+        const double excess =
+            (k <= TERN_ZZ ? tied_mean(p->coupling, pressure, k) : pressure[k]) - p->pressure[k];
         strain[k] = (k <= TERN_ZZ ? 1.0 : 2.0) * share * p->compressibility[k] * excess / 3.0;
     }
     if (p->coupling != TERN_COUPLING_SURFACE_TENSION)
         return;
     /* The tension is the one that is expected once the height has changed. */
-    const double relief = p->compressibility[TERN_ZZ] > 0.0 ? share * (pressure[TERN_ZZ] - p->pressure[TERN_ZZ]) : 0.0;
+    const double relief = p->compressibility[TERN_ZZ] > 0.0
+                              ? share * (pressure[TERN_ZZ] - p->pressure[TERN_ZZ])
+                              : 0.0;
     strain[TERN_ZZ] = p->compressibility[TERN_ZZ] * relief;
     const double height = a->lattice->box.zz * (1.0 + strain[TERN_ZZ]);
     const double target = pressure[TERN_ZZ] - relief - p->pressure[TERN_XX] / height;
-    strain[TERN_XX] = strain[TERN_YY] = 0.5 * share * p->compressibility[TERN_XX] * (tied_mean(p->coupling, pressure, TERN_XX) - target);
+    strain[TERN_XX] = strain[TERN_YY] = 0.5 * share * p->compressibility[TERN_XX] *
+                                        (tied_mean(p->coupling, pressure, TERN_XX) - target);
 }
 
 /* Axes that are tied together share one random number. */
@@ -87,13 +92,18 @@ TERN_INLINE void c_rescale_strain(const barostat_args *a, double *strain)
     const tern_piston *p = &a->options.piston;
     const tern_triangular *box = &a->lattice->box;
     random_stream stream = random_open(a->options.seed, RANDOM_BAROSTAT, a->step, 0);
-    const double thermal = TERN_BOLTZMANN * annealed_temperature(&a->annealing, 0, a->step, p->temperature) *
+    const double thermal = TERN_BOLTZMANN *
+                           annealed_temperature(&a->annealing, 0, a->step, p->temperature) *
                            TERN_BAR / triangular_determinant(box);
-    for (int first = 0, tied = p->coupling == TERN_COUPLING_ISOTROPIC ? 3 : 2; first < 3; first += tied, tied = 1) {
-        const double mobility = p->compressibility[first] * a->options.interval / (3.0 * p->time_constant);
+    for (int first = 0, tied = p->coupling == TERN_COUPLING_ISOTROPIC ? 3 : 2; first < 3;
+         first += tied, tied = 1) {
+        const double mobility =
+            p->compressibility[first] * a->options.interval / (3.0 * p->time_constant);
         const double target = p->coupling == TERN_COUPLING_SURFACE_TENSION && first == 0
-                ? p->pressure[TERN_ZZ] - p->pressure[TERN_XX] / box->zz : p->pressure[first];
-        const double drift = mobility * (tied_mean(p->coupling, a->stress->pressure, first) - target);
+                                  ? p->pressure[TERN_ZZ] - p->pressure[TERN_XX] / box->zz
+                                  : p->pressure[first];
+        const double drift =
+            mobility * (tied_mean(p->coupling, a->stress->pressure, first) - target);
         const double noise = sqrt(2.0 * thermal * mobility / tied) * random_normal(&stream);
         for (int axis = first; axis < first + tied; axis++)
             strain[axis] = expm1(drift + noise);
@@ -104,11 +114,13 @@ TERN_INLINE void c_rescale_strain(const barostat_args *a, double *strain)
 TERN_INLINE double box_inverse_mass(const tern_piston *p, const tern_triangular *box, int k)
 {
     const double longest = fmaxf(box->xx, fmaxf(box->yy, box->zz));
-    return 4.0 * TERN_PI * TERN_PI * p->compressibility[k] / (3.0 * p->time_constant * p->time_constant * longest);
+    return 4.0 * TERN_PI * TERN_PI * p->compressibility[k] /
+           (3.0 * p->time_constant * p->time_constant * longest);
 }
 
 /* Takes a piston in full. */
-TERN_INLINE double box_kinetic_energy(const tern_piston *p, const tern_triangular *box, const double *velocity)
+TERN_INLINE double box_kinetic_energy(const tern_piston *p, const tern_triangular *box,
+                                      const double *velocity)
 {
     double energy = 0.0;
     for (int k = 0; k < TERN_COMPONENTS; k++)
@@ -130,7 +142,8 @@ TERN_INLINE void face_pressures(const barostat_args *a, const double *box, doubl
     /* GROMACS divides the tension by the length along each axis here, not by the height. */
     for (int k = 0; k < TERN_ZZ && p->coupling == TERN_COUPLING_SURFACE_TENSION; k++)
         e[k] = tied_mean(p->coupling, pressure, k) - pressure[TERN_ZZ] + p->pressure[k] / box[k];
-    const double on_x[3] = {inverse->xx * e[TERN_XX] + inverse->yx * e[TERN_XY] + inverse->zx * e[TERN_XZ],
+    const double on_x[3] = {
+        inverse->xx * e[TERN_XX] + inverse->yx * e[TERN_XY] + inverse->zx * e[TERN_XZ],
         inverse->xx * e[TERN_XY] + inverse->yx * e[TERN_YY] + inverse->zx * e[TERN_YZ],
         inverse->xx * e[TERN_XZ] + inverse->yx * e[TERN_YZ] + inverse->zx * e[TERN_ZZ]};
     push[TERN_XX] = on_x[0];
@@ -152,13 +165,15 @@ TERN_INLINE void parrinello_rahman_strain(const barostat_args *a, double *strain
     face_pressures(a, b, push);
     const double relative[3] = {push[0] / b[0], push[1] / b[1], push[2] / b[2]};
     for (int k = 0; k < TERN_COMPONENTS; k++) {
-        const double force = triangular_determinant(box) * (k <= TERN_ZZ ? b[k] * tied_mean(p->coupling, relative, k) : push[k]);
+        const double force = triangular_determinant(box) *
+                             (k <= TERN_ZZ ? b[k] * tied_mean(p->coupling, relative, k) : push[k]);
         v[k] = a->state->box_velocity[k] + interval * box_inverse_mass(p, box, k) * force;
     }
     if (piston_keeps_shape(p)) {
         const double base = v[TERN_XX] / b[TERN_XX];
         for (int k = 0; k < TERN_COMPONENTS; k++) {
-            const double rate = k == TERN_ZZ && p->coupling != TERN_COUPLING_ISOTROPIC ? v[k] / b[k] : base;
+            const double rate =
+                k == TERN_ZZ && p->coupling != TERN_COUPLING_ISOTROPIC ? v[k] / b[k] : base;
             v[k] = rate * b[k];
             strain[k] = k <= TERN_ZZ ? interval * rate : 0.0;
         }
@@ -169,7 +184,9 @@ TERN_INLINE void parrinello_rahman_strain(const barostat_args *a, double *strain
         strain[axis] = interval * v[axis] / b[axis];
     strain[TERN_XY] = (interval * v[TERN_XY] - b[TERN_XY] * strain[TERN_XX]) / b[TERN_YY];
     strain[TERN_YZ] = (interval * v[TERN_YZ] - b[TERN_YZ] * strain[TERN_YY]) / b[TERN_ZZ];
-    strain[TERN_XZ] = (interval * v[TERN_XZ] - b[TERN_XZ] * strain[TERN_XX] - b[TERN_YZ] * strain[TERN_XY]) / b[TERN_ZZ];
+    strain[TERN_XZ] =
+        (interval * v[TERN_XZ] - b[TERN_XZ] * strain[TERN_XX] - b[TERN_YZ] * strain[TERN_XY]) /
+        b[TERN_ZZ];
 }
 
 /* The first-order change of an energy under a matrix, from its virial or kinetic tensor. */
@@ -209,7 +226,8 @@ TERN_INLINE void barostat_item(const barostat_args *a, int32_t i)
     if (p->kind == TERN_BAROSTAT_C_RESCALE)
         s->velocities = triangular_diagonal(1.0f / s->box.xx, 1.0f / s->box.yy, 1.0f / s->box.zz);
     if (p->kind != TERN_BAROSTAT_PARRINELLO_RAHMAN) {
-        s->energy -= strain_work(s->positions, a->stress->virial) + strain_work(s->velocities, a->stress->kinetic);
+        s->energy -= strain_work(s->positions, a->stress->virial) +
+                     strain_work(s->velocities, a->stress->kinetic);
         return;
     }
     s->drag = triangular_pack(strain, 0.0);

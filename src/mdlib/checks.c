@@ -34,7 +34,8 @@ tern_status tern_check_constraints(tern_context *ctx, size_t atom_count, const f
 
 tern_status tern_check_lincs(tern_context *ctx, int32_t order, int32_t iterations, double tolerance)
 {
-    TERN_REQUIRE(ctx, tolerance >= 0 && isfinite(tolerance), "shake-tol is %g, and must not be negative", tolerance);
+    TERN_REQUIRE(ctx, tolerance >= 0 && isfinite(tolerance),
+                 "shake-tol is %g, and must not be negative", tolerance);
     TERN_REQUIRE(ctx, order >= 0 && order <= 100 && iterations >= 0 && iterations <= 100,
                  "the LINCS order (%d) and iterations (%d) must be in 0 to 100", order, iterations);
     return TERN_OK;

@@ -51,8 +51,10 @@ TERN_INLINE float rows_determinant(const tern_vec3 *rows)
 
 TERN_INLINE tern_vec3 symmetric_solve(const tern_vec3 *rows, tern_vec3 b)
 {
-    return vec3_scale(vec3(vec3_dot(vec3_cross(rows[1], rows[2]), b), vec3_dot(vec3_cross(rows[2], rows[0]), b),
-                           vec3_dot(vec3_cross(rows[0], rows[1]), b)), 1.0f / rows_determinant(rows));
+    return vec3_scale(vec3(vec3_dot(vec3_cross(rows[1], rows[2]), b),
+                           vec3_dot(vec3_cross(rows[2], rows[0]), b),
+                           vec3_dot(vec3_cross(rows[0], rows[1]), b)),
+                      1.0f / rows_determinant(rows));
 }
 
 typedef struct water_shape {
@@ -109,15 +111,17 @@ TERN_INLINE bool settle_solve(const water_shape *w, const tern_vec3 *bonds, cons
 }
 
 /* As settle_solve(), but the corrections cancel the moves along the three sides. */
-TERN_INLINE void settle_project(const water_shape *w, const tern_vec3 *bonds, const tern_vec3 *moves,
-                                tern_vec3 *corrections)
+TERN_INLINE void settle_project(const water_shape *w, const tern_vec3 *bonds,
+                                const tern_vec3 *moves, tern_vec3 *corrections)
 {
-    const tern_vec3 a = vec3_unit(bonds[0]), b = vec3_unit(bonds[1]), c = vec3_unit(vec3_sub(bonds[1], bonds[0]));
+    const tern_vec3 a = vec3_unit(bonds[0]), b = vec3_unit(bonds[1]),
+                    c = vec3_unit(vec3_sub(bonds[1], bonds[0]));
     const float own = 1.0f + w->mass_ratio, ab = w->mass_ratio * vec3_dot(a, b);
     const float ac = -vec3_dot(a, c), bc = vec3_dot(b, c);
     const tern_vec3 rows[3] = {vec3(own, ab, ac), vec3(ab, own, bc), vec3(ac, bc, 2.0f)};
     const tern_vec3 pull = symmetric_solve(rows, vec3(vec3_dot(a, vec3_sub(moves[1], moves[0])),
-        vec3_dot(b, vec3_sub(moves[2], moves[0])), vec3_dot(c, vec3_sub(moves[2], moves[1]))));
+                                                      vec3_dot(b, vec3_sub(moves[2], moves[0])),
+                                                      vec3_dot(c, vec3_sub(moves[2], moves[1]))));
     corrections[1] = vec3_add_scaled(vec3_scale(a, -pull.x), c, pull.z);
     corrections[2] = vec3_add_scaled(vec3_scale(b, -pull.y), c, -pull.z);
     corrections[0] = vec3_scale(vec3_add(corrections[1], corrections[2]), -w->mass_ratio);
@@ -168,9 +172,11 @@ TERN_INLINE bool star_solve(const float *lengths, const float *inverse_masses, c
         for (int k = 0; k < MAX_SATELLITES; k++) {
             const tern_vec3 change = vec3_add(vec3_sub(moves[k + 1], moves[0]),
                                               vec3_sub(corrections[k + 1], corrections[0]));
-            excess[k] = goal.linear ? vec3_dot(change, u[k]) : lengths[k] > 0.0f ? bond_excess(vec3_add(bonds[k], change), u[k],
-                                                        lengths[k], converges || pass == last, &solvable)
-                                          : 0.0f;
+            excess[k] = goal.linear ? vec3_dot(change, u[k])
+                        : lengths[k] > 0.0f
+                            ? bond_excess(vec3_add(bonds[k], change), u[k], lengths[k],
+                                          converges || pass == last, &solvable)
+                            : 0.0f;
             close = close && fabsf(excess[k]) <= goal.tolerance * lengths[k];
         }
         TERN_UNROLL

@@ -14,7 +14,8 @@ TERN_INLINE uint32_t frozen_axes(const uint8_t *frozen, int32_t atom)
 /* `held` along the frozen axes, and `moved` along the others. */
 TERN_INLINE tern_vec3 frozen_choose(uint32_t axes, tern_vec3 held, tern_vec3 moved)
 {
-    return vec3(axes & 1u ? held.x : moved.x, axes & 2u ? held.y : moved.y, axes & 4u ? held.z : moved.z);
+    return vec3(axes & 1u ? held.x : moved.x, axes & 2u ? held.y : moved.y,
+                axes & 4u ? held.z : moved.z);
 }
 
 #endif

@@ -26,8 +26,10 @@ tern_status tern_leapfrog_rule(tern_pool *pool, tern_pool *scratch, double time_
     TERN_TRY(scratch->status);
     for (size_t i = 0; i < atom_count; i++)
         inverse[i] = masses[i] > 0 ? 1.0f / masses[i] : 0.0f;
-    *rule = (leapfrog_rule){
-        .group_count = TERN_MAX_GROUPS, .time_step = (float)time_step, .kick_time = (float)time_step, .faults = pool->ctx->faults};
+    *rule = (leapfrog_rule){.group_count = TERN_MAX_GROUPS,
+                            .time_step = (float)time_step,
+                            .kick_time = (float)time_step,
+                            .faults = pool->ctx->faults};
     rule->inverse_masses = tern_pool_upload(pool, inverse, atom_count, sizeof *inverse);
     rule->groups = groups ? tern_pool_upload(pool, groups, atom_count, sizeof *groups) : NULL;
     return pool->status;

@@ -27,7 +27,8 @@ TERN_INLINE int32_t group_of(const leapfrog_rule *rule, int32_t atom)
     return rule->groups ? rule->groups[atom] : 0;
 }
 
-TERN_INLINE tern_vec3 scale_by_group(const leapfrog_rule *rule, const float *scales, int32_t atom, tern_vec3 v)
+TERN_INLINE tern_vec3 scale_by_group(const leapfrog_rule *rule, const float *scales, int32_t atom,
+                                     tern_vec3 v)
 {
     if (!scales)
         return v;

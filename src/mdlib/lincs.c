@@ -86,7 +86,8 @@ static void colour_batch(const graph *g, lincs_batch *batch, int32_t *colours)
             for (int32_t end = 2 * g->sequence[b]; end < 2 * g->sequence[b] + 2; end++) {
                 const int32_t atom = g->end_atom[end];
                 for (int32_t e = g->first_end[atom]; e < g->first_end[atom + 1]; e++)
-                    taken |= g->ends[e] != end && colours[g->position[g->ends[e] / 2] - 1] == colours[b];
+                    taken |=
+                        g->ends[e] != end && colours[g->position[g->ends[e] / 2] - 1] == colours[b];
             }
         }
         batch->colour_count = max_int(batch->colour_count, colours[b]);
@@ -208,9 +209,10 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_TRY(tern_check_masses(ctx, r->atom_count, r->masses));
     TERN_TRY(tern_check_constraints(ctx, r->atom_count, r->masses, r->count, r->constraints));
     self->bond_count = (int32_t)r->count;
-    self->args = (lincs_args){.goal = {options.iterations, reachable_tolerance(options.tolerance), false},
-                              .inverse_step = (float)(1.0 / options.time_step),
-                              .faults = ctx->faults};
+    self->args =
+        (lincs_args){.goal = {options.iterations, reachable_tolerance(options.tolerance), false},
+                     .inverse_step = (float)(1.0 / options.time_step),
+                     .faults = ctx->faults};
 
     graph g = {.r = r};
     g.end_atom = tern_pool_host(scratch, 2 * r->count, sizeof(int32_t));

@@ -34,7 +34,7 @@ typedef struct lincs_args {
     const lincs_batch *batches;
     const lincs_bond *bonds;
     const int32_t *batch_of, *colours; /* per bond; those of one colour share no atom */
-    const int32_t *first_coupling; /* per bond */
+    const int32_t *first_coupling;     /* per bond */
     const lincs_link *couplings;
     const int32_t *atoms;            /* those with a constraint */
     const int32_t *first_attachment; /* per such atom */
@@ -86,7 +86,8 @@ TERN_INLINE void lincs_prepare(const lincs_args *a, int32_t b)
     const tern_lattice lattice = lattice_load(a->lattice);
     const int32_t i = a->bonds[b].atoms[0], j = a->bonds[b].atoms[1];
     a->direction[b] = vec3_unit(lattice_between(&lattice, a->reference[i], a->reference[j]));
-    a->unconstrained[b] = a->goal.linear ? vec3_scale(vec3_sub(a->v[i], a->v[j]), 1.0f / a->inverse_step)
+    a->unconstrained[b] = a->goal.linear
+                              ? vec3_scale(vec3_sub(a->v[i], a->v[j]), 1.0f / a->inverse_step)
                               : lattice_between(&lattice, a->x[i], a->x[j]);
     a->pull[b] = 0.0f;
 }
@@ -100,8 +101,10 @@ TERN_INLINE void lincs_measure(const lincs_args *a, int32_t b, int32_t pass)
                        vec3_dot(a->direction[b], a->direction[a->couplings[k].bond]);
     const tern_vec3 now = lincs_current_bond(a, b);
     bool solvable = true;
-    a->terms[0][b] = bond.reduced_mass * (a->goal.linear ? vec3_dot(now, a->direction[b])
-        : bond_excess(now, a->direction[b], bond.length, pass == a->goal.iterations, &solvable));
+    a->terms[0][b] =
+        bond.reduced_mass * (a->goal.linear ? vec3_dot(now, a->direction[b])
+                                            : bond_excess(now, a->direction[b], bond.length,
+                                                          pass == a->goal.iterations, &solvable));
     if (!solvable)
         fault_raise(a->faults, FAULT_CONSTRAINT);
 }
@@ -168,7 +171,8 @@ TERN_INLINE bool shake_bond(const lincs_args *a, int32_t b)
     const lincs_bond bond = a->bonds[b];
     const tern_vec3 now = lincs_current_bond(a, b);
     const float along = vec3_dot(now, a->direction[b]);
-    const float error = a->goal.linear ? along : 0.5f * (vec3_norm2(now) / bond.length - bond.length);
+    const float error =
+        a->goal.linear ? along : 0.5f * (vec3_norm2(now) / bond.length - bond.length);
     const float slope = a->goal.linear ? 1.0f : fmaxf(along / bond.length, 0.25f);
     a->pull[b] += bond.reduced_mass * error / slope;
     return fabsf(error) <= a->goal.tolerance * bond.length && (a->goal.linear || along > 0.0f);

@@ -73,8 +73,8 @@ tern_status tern_motion_kinetic_energy(tern_motion *self, const tern_vec3 *v, te
     TERN_TRY(
         tern_zero(ctx, kinetic, (size_t)self->group_count * TERN_COMPONENTS * sizeof *kinetic));
     for (size_t g = 0; g < (size_t)self->group_count; g++) {
-        const motion_args args = {self->atoms + self->first[g], self->masses, 0.0, v, NULL,
-                                  kinetic + g * TERN_COMPONENTS, NULL, NULL};
+        const motion_args args = {self->atoms + self->first[g],  self->masses, 0.0, v, NULL,
+                                  kinetic + g * TERN_COMPONENTS, NULL,         NULL};
         TERN_TRY(TERN_RUN(ctx, kinetic, &args, self->first[g + 1] - self->first[g]));
     }
     return TERN_OK;
@@ -86,14 +86,20 @@ static tern_status remove_motion(tern_motion *self, const tern_vec3 *x, tern_vec
     tern_context *ctx = self->pool.ctx;
     const size_t width = x ? SPIN_SUMS : 3;
     TERN_REQUIRE(ctx, v, "the velocities are NULL");
-    TERN_TRY(tern_zero(ctx, self->momenta, width * (size_t)self->group_count * sizeof *self->momenta));
+    TERN_TRY(
+        tern_zero(ctx, self->momenta, width * (size_t)self->group_count * sizeof *self->momenta));
     for (size_t g = 0; g < (size_t)self->group_count; g++) {
         if (self->mass[g] == 0.0)
             continue;
         const int32_t count = self->first[g + 1] - self->first[g];
-        const motion_args args = {
-            self->atoms + self->first[g], self->masses, 1.0 / self->mass[g], v, v,
-            self->momenta + width * g, self->frozen, x};
+        const motion_args args = {self->atoms + self->first[g],
+                                  self->masses,
+                                  1.0 / self->mass[g],
+                                  v,
+                                  v,
+                                  self->momenta + width * g,
+                                  self->frozen,
+                                  x};
         TERN_TRY(x ? TERN_RUN(ctx, spin, &args, count) : TERN_RUN(ctx, momentum, &args, count));
         TERN_TRY(x ? TERN_RUN(ctx, unspin, &args, count) : TERN_RUN(ctx, stop, &args, count));
     }

@@ -42,7 +42,8 @@ TERN_INLINE void stop_item(const motion_args *a, int32_t i)
     const tern_vec3 momentum =
         vec3(fixed_to_float(a->sums[0]), fixed_to_float(a->sums[1]), fixed_to_float(a->sums[2]));
     tern_vec3 *v = &a->v_out[a->atoms[i]];
-    *v = frozen_choose(frozen_axes(a->frozen, a->atoms[i]), *v, vec3_add_scaled(*v, momentum, (float)-a->inverse_group_mass));
+    *v = frozen_choose(frozen_axes(a->frozen, a->atoms[i]), *v,
+                       vec3_add_scaled(*v, momentum, (float)-a->inverse_group_mass));
 }
 TERN_KERNEL(stop);
 
@@ -59,7 +60,8 @@ TERN_INLINE void spin_item(const motion_args *a, int32_t i, double *sums)
     const tern_vec3 terms[3] = {a->v[atom], r, vec3_cross(r, a->v[atom])};
     TERN_UNROLL
     for (size_t k = 0; k < 3; k++)
-        sums[3 * k] += mass * terms[k].x, sums[3 * k + 1] += mass * terms[k].y, sums[3 * k + 2] += mass * terms[k].z;
+        sums[3 * k] += mass * terms[k].x, sums[3 * k + 1] += mass * terms[k].y,
+            sums[3 * k + 2] += mass * terms[k].z;
     tensor_add_outer(sums + SPIN_RR, r, r, mass);
 }
 TERN_KERNEL(spin);
@@ -67,7 +69,8 @@ TERN_KERNEL(spin);
 TERN_INLINE tern_vec3 spin_mean(const motion_args *a, int first)
 {
     const tern_sum *s = a->sums + first;
-    return vec3_scale(vec3(fixed_to_float(s[0]), fixed_to_float(s[1]), fixed_to_float(s[2])), (float)a->inverse_group_mass);
+    return vec3_scale(vec3(fixed_to_float(s[0]), fixed_to_float(s[1]), fixed_to_float(s[2])),
+                      (float)a->inverse_group_mass);
 }
 
 TERN_INLINE void unspin_item(const motion_args *a, int32_t i)
@@ -75,15 +78,18 @@ TERN_INLINE void unspin_item(const motion_args *a, int32_t i)
     const tern_vec3 c = spin_mean(a, SPIN_R);
     const tern_vec3 spin = vec3_sub(spin_mean(a, SPIN_RV), vec3_cross(c, spin_mean(a, SPIN_V)));
     const tern_vec3 d = vec3_sub(spin_mean(a, SPIN_RR), vec3(c.x * c.x, c.y * c.y, c.z * c.z));
-    const tern_vec3 o = vec3_sub(vec3(c.x * c.y, c.x * c.z, c.y * c.z), spin_mean(a, SPIN_RR + TERN_XY));
-    const tern_vec3 inertia[3] = {vec3(d.y + d.z, o.x, o.y), vec3(o.x, d.x + d.z, o.z), vec3(o.y, o.z, d.x + d.y)};
+    const tern_vec3 o =
+        vec3_sub(vec3(c.x * c.y, c.x * c.z, c.y * c.z), spin_mean(a, SPIN_RR + TERN_XY));
+    const tern_vec3 inertia[3] = {vec3(d.y + d.z, o.x, o.y), vec3(o.x, d.x + d.z, o.z),
+                                  vec3(o.y, o.z, d.x + d.y)};
     const float size = d.x + d.y + d.z;
     if (!(rows_determinant(inertia) > 1e-5f * size * size * size))
         return;
     const int32_t atom = a->atoms[i];
     const tern_vec3 r = vec3_sub(vec3_sub(a->x[atom], a->x[a->atoms[0]]), c);
     tern_vec3 *v = &a->v_out[atom];
-    *v = frozen_choose(frozen_axes(a->frozen, atom), *v, vec3_sub(*v, vec3_cross(symmetric_solve(inertia, spin), r)));
+    *v = frozen_choose(frozen_axes(a->frozen, atom), *v,
+                       vec3_sub(*v, vec3_cross(symmetric_solve(inertia, spin), r)));
 }
 TERN_KERNEL(unspin);
 

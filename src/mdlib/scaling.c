@@ -12,8 +12,8 @@ static tern_status scale(tern_context *ctx, const tern_triangular *matrix, bool 
         return TERN_OK;
     TERN_TRY(tern_check_atom_count(ctx, count));
     TERN_REQUIRE(ctx, matrix && x, "the matrix or the vectors are NULL");
-    const scale_args args = {resident ? (tern_triangular){0} : *matrix, resident ? matrix : NULL,
-                             x, NULL};
+    const scale_args args = {resident ? (tern_triangular){0} : *matrix, resident ? matrix : NULL, x,
+                             NULL};
     return TERN_RUN(ctx, scale, &args, count);
 }
 

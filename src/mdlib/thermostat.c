@@ -30,7 +30,9 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
                  "the thermostat's interval of %g ps is not positive", o->interval);
     TERN_REQUIRE(ctx, r->baths && o->group_count > 0 && o->group_count <= TERN_MAX_GROUPS,
                  "there must be 1 to %d baths", TERN_MAX_GROUPS);
-    TERN_REQUIRE(ctx, o->chain_length >= 0 && o->chain_length <= TERN_MAX_CHAIN && o->chain_length * o->group_count <= TERN_MAX_LINKS,
+    TERN_REQUIRE(ctx,
+                 o->chain_length >= 0 && o->chain_length <= TERN_MAX_CHAIN &&
+                     o->chain_length * o->group_count <= TERN_MAX_LINKS,
                  "nh-chain-length is %lld; it may be up to %d, and %d over all groups",
                  (long long)o->chain_length, TERN_MAX_CHAIN, TERN_MAX_LINKS);
     for (int32_t g = 0; g < o->group_count; g++) {
@@ -70,7 +72,8 @@ tern_status tern_thermostat_anneal(tern_thermostat *self, const tern_annealing *
 tern_status tern_thermostat_friction(tern_thermostat *self, tern_step step, tern_friction *friction)
 {
     TERN_REQUIRE(self->pool.ctx, friction, "the place for the friction is NULL");
-    const friction_args args = {self->options, self->baths, self->annealing, step, NULL, NULL, friction};
+    const friction_args args = {self->options, self->baths, self->annealing, step,
+                                NULL,          NULL,        friction};
     return TERN_RUN(self->pool.ctx, friction, &args, self->options.group_count);
 }
 
@@ -79,6 +82,7 @@ tern_status tern_thermostat_apply(tern_thermostat *self, tern_step step, const t
 {
     TERN_REQUIRE(self->pool.ctx, kinetic && state,
                  "the kinetic energies or the thermostat's state are NULL");
-    const thermostat_args args = {self->options, self->baths, self->annealing, step, kinetic, state, NULL};
+    const thermostat_args args = {self->options, self->baths, self->annealing, step, kinetic,
+                                  state,         NULL};
     return TERN_RUN(self->pool.ctx, thermostat, &args, self->options.group_count);
 }

@@ -40,7 +40,9 @@ TERN_INLINE double link_degrees(const bath_chain *c, int32_t link)
 
 TERN_INLINE double link_acceleration(const bath_chain *c, int32_t link, double kinetic)
 {
-    const double held = link == 0 ? 2.0 * kinetic : link_degrees(c, link - 1) * c->mass * c->v[link - 1] * c->v[link - 1];
+    const double held = link == 0
+                            ? 2.0 * kinetic
+                            : link_degrees(c, link - 1) * c->mass * c->v[link - 1] * c->v[link - 1];
     return (held / link_degrees(c, link) - c->thermal) / c->mass;
 }
 
@@ -69,15 +71,19 @@ TERN_INLINE double chain_advance(const bath_chain *c, double kinetic, double tim
     return scale;
 }
 
-TERN_INLINE void nose_hoover(const thermostat_args *a, int32_t group, const tern_bath *bath, double kinetic)
+TERN_INLINE void nose_hoover(const thermostat_args *a, int32_t group, const tern_bath *bath,
+                             double kinetic)
 {
     tern_thermostat_state *s = a->state;
     const tern_step start = {NULL, 0};
     const double period = bath->time_constant / (2.0 * TERN_PI), interval = a->options.interval;
     const int32_t length = max_int((int32_t)a->options.chain_length, 1), first = group * length;
-    const bath_chain c = {s->positions + first, s->velocities + first, length, bath->degrees_of_freedom,
-                     TERN_BOLTZMANN * bath->temperature,
-                     TERN_BOLTZMANN * bath_at(a, group, start).temperature * period * period};
+    const bath_chain c = {s->positions + first,
+                          s->velocities + first,
+                          length,
+                          bath->degrees_of_freedom,
+                          TERN_BOLTZMANN * bath->temperature,
+                          TERN_BOLTZMANN * bath_at(a, group, start).temperature * period * period};
     s->scales[group] = s->final_scales[group] = 1.0f;
     if (!(period > 0.0 && c.mass > 0.0 && c.degrees > 0.0))
         return;
@@ -92,7 +98,8 @@ TERN_INLINE void nose_hoover(const thermostat_args *a, int32_t group, const tern
     }
     s->heat[group] = 0.0;
     for (int32_t k = 0; k < length; k++)
-        s->heat[group] += link_degrees(&c, k) * (0.5 * c.mass * c.v[k] * c.v[k] + c.thermal * c.x[k]);
+        s->heat[group] +=
+            link_degrees(&c, k) * (0.5 * c.mass * c.v[k] * c.v[k] + c.thermal * c.x[k]);
 }
 
 /* The new kinetic energy over the old; `target` is the bath's mean over the old. */
@@ -134,9 +141,11 @@ TERN_KERNEL(thermostat);
 TERN_INLINE void friction_item(const thermostat_args *a, int32_t group)
 {
     const tern_bath bath = bath_at(a, group, a->step);
-    const double tau = bath.time_constant, loss = tau > 0.0 ? -expm1(-a->options.interval / tau) : 0.0;
+    const double tau = bath.time_constant,
+                 loss = tau > 0.0 ? -expm1(-a->options.interval / tau) : 0.0;
     a->friction[group].loss = (float)loss;
-    a->friction[group].noise = (float)sqrt(TERN_BOLTZMANN * fmax(bath.temperature, 0.0) * loss * (2.0 - loss));
+    a->friction[group].noise =
+        (float)sqrt(TERN_BOLTZMANN * fmax(bath.temperature, 0.0) * loss * (2.0 - loss));
 }
 TERN_KERNEL(friction);
 

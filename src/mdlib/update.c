@@ -117,7 +117,8 @@ static tern_status weigh_down_frozen(tern_pool *scratch, tern_system *s)
     tern_constraint *kept = tern_pool_host(scratch, s->constraint_count, sizeof *kept);
     TERN_TRY(scratch->status);
     for (int32_t i = 0; i < (int32_t)s->atom_count; i++)
-        masses[i] = s->masses[i] > 0 && frozen_axes(s->frozen, i) == FROZEN_WHOLLY ? 1e15f : s->masses[i];
+        masses[i] =
+            s->masses[i] > 0 && frozen_axes(s->frozen, i) == FROZEN_WHOLLY ? 1e15f : s->masses[i];
     size_t count = 0;
     for (size_t i = 0; i < s->constraint_count; i++) {
         const int32_t *atoms = s->constraints[i].atoms;
@@ -153,7 +154,8 @@ static tern_status build_units(void *object, tern_pool *scratch, const void *arg
     if (s->temperature_groups.of_atom)
         a->rule.group_count = s->temperature_groups.count;
     a->water_count = (int32_t)s->water_count;
-    a->goal = (constraint_goal){r->options->lincs_iterations, reachable_tolerance(r->options->tolerance), false};
+    a->goal = (constraint_goal){r->options->lincs_iterations,
+                                reachable_tolerance(r->options->tolerance), false};
     a->inverse_step = (float)(1.0 / r->options->time_step);
 
     atom_note *notes = tern_pool_host(scratch, s->atom_count, sizeof *notes);
@@ -195,8 +197,8 @@ static tern_status build(void *object, tern_pool *scratch, const void *options)
     self->options = (tern_update_options)TERN_UPDATE_OPTIONS_INIT;
     TERN_TRY(tern_read_options(scratch->ctx, &self->options, sizeof self->options, options));
     TERN_TRY(tern_check_time_step(scratch->ctx, self->options.time_step));
-    return tern_check_lincs(scratch->ctx, self->options.lincs_order,
-                            self->options.lincs_iterations, self->options.tolerance);
+    return tern_check_lincs(scratch->ctx, self->options.lincs_order, self->options.lincs_iterations,
+                            self->options.tolerance);
 }
 
 static void release(void *object)
@@ -238,7 +240,8 @@ tern_status tern_update_set_pbc(tern_update *self, const tern_pbc *pbc)
 tern_status tern_update_set_noise(tern_update *self, const tern_noise *noise)
 {
     TERN_REQUIRE(self->pool.ctx, !noise || noise->friction, "the friction is NULL");
-    TERN_REQUIRE(self->pool.ctx, !noise || !self->options.whole_steps, "velocity Verlet takes no noise");
+    TERN_REQUIRE(self->pool.ctx, !noise || !self->options.whole_steps,
+                 "velocity Verlet takes no noise");
     self->noise = noise ? *noise : (tern_noise){0};
     return TERN_OK;
 }
@@ -269,14 +272,16 @@ static tern_status run(const tern_update *self, const update_args *a)
     /* An atom without mass only has its force in the workspace to be zeroed. */
     const int32_t singles = a->stores_slots ? self->units->single_count : a->moving_count;
     const int32_t count = a->star_count + a->water_count + singles;
-    TERN_TRY(update_is_general(a) ? TERN_RUN(ctx, general_update, a, count) : TERN_RUN(ctx, update, a, count));
+    TERN_TRY(update_is_general(a) ? TERN_RUN(ctx, general_update, a, count)
+                                  : TERN_RUN(ctx, update, a, count));
     tern_lincs *lincs = self->units->lincs;
     if (!lincs)
         return TERN_OK;
     TERN_TRY(tern_lincs_run(lincs, a->lattice, a->x, a->trial, a->v, a->inverse_step, a->sums));
     if (a->noise.friction) {
         TERN_TRY(TERN_RUN(ctx, stir, a, a->coupled_count));
-        TERN_TRY(tern_lincs_run(lincs, a->lattice, a->x, a->trial, a->v, 2.0f * a->inverse_step, NULL));
+        TERN_TRY(
+            tern_lincs_run(lincs, a->lattice, a->x, a->trial, a->v, 2.0f * a->inverse_step, NULL));
     }
     return TERN_RUN(ctx, commit, a, a->coupled_count);
 }
@@ -353,15 +358,18 @@ tern_status tern_update_constrain(tern_update *self, tern_vec3 *v, tern_vec3 *x)
     return run(self, &args);
 }
 
-static tern_status scale(const tern_update *self, const tern_triangular *matrix, bool resident, tern_vec3 *x)
+static tern_status scale(const tern_update *self, const tern_triangular *matrix, bool resident,
+                         tern_vec3 *x)
 {
     TERN_TRY(require_atoms(self));
     TERN_REQUIRE(self->pool.ctx, matrix && x, "the matrix or the vectors are NULL");
-    const scale_args args = {resident ? (tern_triangular){0} : *matrix, resident ? matrix : NULL, x, self->units->args.frozen};
+    const scale_args args = {resident ? (tern_triangular){0} : *matrix, resident ? matrix : NULL, x,
+                             self->units->args.frozen};
     return TERN_RUN(self->pool.ctx, scale, &args, self->units->atom_count);
 }
 
-tern_status tern_update_scale_resident(tern_update *self, const tern_triangular *matrix, tern_vec3 *vectors)
+tern_status tern_update_scale_resident(tern_update *self, const tern_triangular *matrix,
+                                       tern_vec3 *vectors)
 {
     return scale(self, matrix, true, vectors);
 }

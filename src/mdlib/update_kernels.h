@@ -29,7 +29,7 @@ typedef struct update_args {
     constraint_goal goal;
     tern_noise noise;      /* its friction may be NULL */
     const uint8_t *frozen; /* may be NULL */
-    float inverse_step; /* the rule's, or zero if that is */
+    float inverse_step;    /* the rule's, or zero if that is */
     bool keep_positions;
     bool on_workspace; /* forces come from the slots, else from f */
     bool stores_slots; /* zeroes those forces and stores the positions there */
@@ -60,8 +60,10 @@ typedef struct atom_step {
 /* Reads only, so that the loads of a unit's atoms can overlap. */
 TERN_INLINE atom_step step_begin(const update_args *a, int32_t atom, bool general)
 {
-    atom_step s = {{0, 0}, a->rule.inverse_masses[atom], a->x[atom], a->v[atom], {0, 0, 0},
-                   general ? frozen_axes(a->frozen, atom) : 0u, false};
+    atom_step s = {{0, 0},     a->rule.inverse_masses[atom],
+                   a->x[atom], a->v[atom],
+                   {0, 0, 0},  general ? frozen_axes(a->frozen, atom) : 0u,
+                   false};
     tern_vec3 f = vec3_zero();
     if (a->on_workspace) {
         s.place = a->slots.place[atom];
@@ -69,7 +71,8 @@ TERN_INLINE atom_step step_begin(const update_args *a, int32_t atom, bool genera
     } else if (a->f) {
         f = a->f[atom];
     }
-    s.v = frozen_choose(s.frozen, vec3_zero(), leapfrog_kick(&a->rule, atom, s.inverse_mass, s.v, f));
+    s.v =
+        frozen_choose(s.frozen, vec3_zero(), leapfrog_kick(&a->rule, atom, s.inverse_mass, s.v, f));
     return s;
 }
 
@@ -78,18 +81,21 @@ TERN_INLINE random_stream noise_stream(const update_args *a)
     return random_open(a->noise.seed, RANDOM_LANGEVIN, a->noise.step, 0);
 }
 
-TERN_INLINE tern_vec3 langevin_impulse(const update_args *a, int32_t atom, float inverse_mass, tern_vec3 v, tern_vec3 normal)
+TERN_INLINE tern_vec3 langevin_impulse(const update_args *a, int32_t atom, float inverse_mass,
+                                       tern_vec3 v, tern_vec3 normal)
 {
     const int32_t group = group_of(&a->rule, atom);
     if (group >= a->rule.group_count)
         return vec3_zero();
     const tern_friction friction = a->noise.friction[group];
     return frozen_choose(frozen_axes(a->frozen, atom), vec3_zero(),
-        vec3_add_scaled(vec3_scale(v, -friction.loss), normal, friction.noise * sqrtf(inverse_mass)));
+                         vec3_add_scaled(vec3_scale(v, -friction.loss), normal,
+                                         friction.noise * sqrtf(inverse_mass)));
 }
 
 /* Takes in the correction of the first constraining, and adds friction and noise. */
-TERN_INLINE void step_stir(const update_args *a, int32_t atom, atom_step *s, tern_vec3 correction, tern_vec3 normal)
+TERN_INLINE void step_stir(const update_args *a, int32_t atom, atom_step *s, tern_vec3 correction,
+                           tern_vec3 normal)
 {
     const tern_vec3 v = vec3_add_scaled(s->v, correction, a->inverse_step);
     s->impulse = langevin_impulse(a, atom, s->inverse_mass, v, normal);
@@ -116,10 +122,12 @@ TERN_INLINE void step_store_position(const update_args *a, int32_t atom, tern_pl
 TERN_INLINE void step_end(const update_args *a, int32_t atom, const atom_step *s,
                           tern_vec3 correction, bool to_trial)
 {
-    const tern_vec3 move = frozen_choose(s->frozen, vec3_zero(), vec3_add(step_move(a, s), correction));
+    const tern_vec3 move =
+        frozen_choose(s->frozen, vec3_zero(), vec3_add(step_move(a, s), correction));
     const bool sound = move_is_sound(move, a->rule.faults);
     const tern_vec3 x = sound ? vec3_add(s->x, move) : s->x;
-    const tern_vec3 v = s->stirred ? vec3_add_scaled(vec3_add_scaled(s->v, s->impulse, 0.5f), correction, 2.0f * a->inverse_step)
+    const tern_vec3 v = s->stirred ? vec3_add_scaled(vec3_add_scaled(s->v, s->impulse, 0.5f),
+                                                     correction, 2.0f * a->inverse_step)
                                    : vec3_add_scaled(s->v, correction, a->inverse_step);
     if (a->stores_slots)
         slots_clear_force(&a->slots, s->place.slot);
@@ -159,7 +167,8 @@ TERN_INLINE void unit_stir(const update_args *a, const int32_t *atoms, int size,
     for (int k = 0; k < size; k++) {
         if (k > 0 && atoms[k] == atoms[0])
             continue;
-        step_stir(a, atoms[k], &steps[k], corrections[k], random_normal_vector(stream, (uint32_t)atoms[k]));
+        step_stir(a, atoms[k], &steps[k], corrections[k],
+                  random_normal_vector(stream, (uint32_t)atoms[k]));
         moves[k] = step_move(a, &steps[k]);
     }
 }
@@ -188,7 +197,8 @@ TERN_INLINE void update_water(const update_args *a, int32_t index, double *sums,
 enum { STAR_SIZE = 1 + MAX_SATELLITES };
 
 TERN_INLINE void star_constrain(const update_args *a, const star_unit *unit, constraint_goal goal,
-                                const atom_step *steps, const tern_vec3 *bonds, const tern_vec3 *moves, tern_vec3 *corrections)
+                                const atom_step *steps, const tern_vec3 *bonds,
+                                const tern_vec3 *moves, tern_vec3 *corrections)
 {
     float inverse_masses[STAR_SIZE];
     TERN_UNROLL
@@ -212,7 +222,8 @@ TERN_INLINE void update_star(const update_args *a, int32_t index, double *sums, 
             continue;
         const tern_vec3 change =
             vec3_add(vec3_sub(moves[k], moves[0]), vec3_sub(corrections[k], corrections[0]));
-        virial_add(sums, bonds[k - 1],
+        virial_add(
+            sums, bonds[k - 1],
             vec3_scale(corrections[k], a->inverse_step * a->inverse_step / steps[k].inverse_mass));
         deviation_add(sums, vec3_add(bonds[k - 1], change), unit.lengths[k - 1]);
     }
@@ -232,7 +243,8 @@ TERN_INLINE void update_single(const update_args *a, int32_t single, bool genera
     const bool coupled = single < a->coupled_count;
     atom_step step = step_begin(a, atom, general);
     if (general && a->noise.friction && !coupled)
-        step_stir(a, atom, &step, vec3_zero(), random_normal_vector(noise_stream(a), (uint32_t)atom));
+        step_stir(a, atom, &step, vec3_zero(),
+                  random_normal_vector(noise_stream(a), (uint32_t)atom));
     step_end(a, atom, &step, vec3_zero(), coupled);
 }
 
@@ -261,9 +273,11 @@ TERN_INLINE void general_update_item(const update_args *a, int32_t unit, double 
 }
 TERN_KERNEL(general_update);
 
-TERN_INLINE void kick_end(const update_args *a, int32_t atom, const atom_step *s, tern_vec3 correction)
+TERN_INLINE void kick_end(const update_args *a, int32_t atom, const atom_step *s,
+                          tern_vec3 correction)
 {
-    a->v[atom] = frozen_choose(s->frozen, vec3_zero(), vec3_add_scaled(s->v, correction, a->inverse_step));
+    a->v[atom] =
+        frozen_choose(s->frozen, vec3_zero(), vec3_add_scaled(s->v, correction, a->inverse_step));
 }
 
 /* The end of a step of velocity Verlet. */
@@ -298,8 +312,9 @@ TERN_KERNEL(kick);
 TERN_INLINE void stir_item(const update_args *a, int32_t single)
 {
     const int32_t atom = a->singles[single];
-    const tern_vec3 impulse = langevin_impulse(a, atom, a->rule.inverse_masses[atom], a->v[atom],
-                                               random_normal_vector(noise_stream(a), (uint32_t)atom));
+    const tern_vec3 impulse =
+        langevin_impulse(a, atom, a->rule.inverse_masses[atom], a->v[atom],
+                         random_normal_vector(noise_stream(a), (uint32_t)atom));
     const tern_vec3 move = vec3_scale(impulse, 0.5f * a->rule.time_step);
     if (move_is_sound(move, a->rule.faults)) {
         a->v[atom] = vec3_add(a->v[atom], impulse);

@@ -45,13 +45,15 @@ static void solve_batch(tern_lattice lattice, water_shape shape, water_batch *b)
     }
 }
 
-static void draw_noise(random_stream stream, const int32_t *restrict atoms, column *restrict normals)
+static void draw_noise(random_stream stream, const int32_t *restrict atoms,
+                       column *restrict normals)
 {
     for (int i = 0; i < BATCH; i++)
         column_set(normals, i, random_normal_vector(stream, (uint32_t)atoms[i]));
 }
 
-static void stir_batch(const update_args *a, const water_unit *units, atom_step steps[][3], water_batch *b)
+static void stir_batch(const update_args *a, const water_unit *units, atom_step steps[][3],
+                       water_batch *b)
 {
     for (int k = 0; k < 3; k++) {
         int32_t atoms[BATCH];
@@ -60,14 +62,16 @@ static void stir_batch(const update_args *a, const water_unit *units, atom_step 
             atoms[i] = units[i].atoms[k];
         draw_noise(noise_stream(a), atoms, &normals);
         for (int i = 0; i < BATCH; i++) {
-            step_stir(a, atoms[i], &steps[i][k], column_get(&b->corrections[k], i), column_get(&normals, i));
+            step_stir(a, atoms[i], &steps[i][k], column_get(&b->corrections[k], i),
+                      column_get(&normals, i));
             column_set(&b->moves[k], i, step_move(a, &steps[i][k]));
         }
     }
 }
 
 /* update_water() for waters of one shape. */
-TERN_INLINE void update_batch(const update_args *a, const water_unit *units, double *sums, bool general)
+TERN_INLINE void update_batch(const update_args *a, const water_unit *units, double *sums,
+                              bool general)
 {
     const water_shape shape = a->waters.shapes[units->shape];
     atom_step steps[BATCH][3];
@@ -88,7 +92,8 @@ TERN_INLINE void update_batch(const update_args *a, const water_unit *units, dou
     solve_batch(lattice_load(a->lattice), shape, &b);
     for (int i = 0; sums && i < BATCH; i++) {
         const tern_vec3 bonds[2] = {column_get(&b.bonds[0], i), column_get(&b.bonds[1], i)};
-        const tern_vec3 corrections[3] = {vec3_zero(), column_get(&b.corrections[1], i), column_get(&b.corrections[2], i)};
+        const tern_vec3 corrections[3] = {vec3_zero(), column_get(&b.corrections[1], i),
+                                          column_get(&b.corrections[2], i)};
         if (!water_is_frozen(steps[i]))
             settle_add_virial(&shape, bonds, corrections, a->inverse_step, sums);
     }

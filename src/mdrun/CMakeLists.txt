@@ -9,6 +9,7 @@ tern_add_module(mdrun
     mdrun.c
     mdrun_cuda.cu
     minimise.c
+    molecules.c
     opening.c
     plan.c
     replay.c

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "mdlib/barostat_kernels.h"
+
 static const char energy_unit[] = "kJ/mol";
 
 static void add(energy_columns *c, int32_t quantity, const char *name, const char *unit)
@@ -30,19 +32,31 @@ static void add_potential(const tern_run_input *input, energy_columns *c)
     present[TERN_TERM_COULOMB_14] = present[TERN_TERM_PAIR_14];
     present[TERN_TERM_DISPERSION] = model->dispersion != 0;
     present[TERN_TERM_MESH] = model->coulomb == TERN_COULOMB_EWALD;
+    present[TERN_TERM_LJ_MESH] = model->lj_mesh != TERN_LJ_MESH_NONE;
     for (tern_term term = 0; term < TERN_TERM_COUNT; term++)
         if (present[term] && !tern_term_describe(term)->silent)
             add(c, (int32_t)term, tern_term_describe(term)->name, energy_unit);
     add(c, QUANTITY_POTENTIAL, "Potential", energy_unit);
 }
 
-static void add_box(energy_columns *c)
+/* The tilts are reported only if the barostat can change them. */
+static void add_edges(tern_pool *pool, energy_columns *c, const tern_piston *piston, int32_t first,
+                      const char *prefix, const char *unit)
 {
-    add(c, QUANTITY_BOX, "Box-X", "nm");
-    add(c, QUANTITY_BOX + 1, "Box-Y", "nm");
-    add(c, QUANTITY_BOX + 2, "Box-Z", "nm");
+    static const char *const names[TERN_COMPONENTS] = {"XX", "YY", "ZZ", "YX", "ZX", "ZY"};
+    const bool tilts = has_off_diagonal(piston->compressibility);
+    const int skipped_letters = !tilts && first == QUANTITY_BOX;
+    for (int32_t k = 0; k < (tilts ? TERN_COMPONENTS : 3); k++)
+        add_joined(pool, c, first + k, prefix, names[k] + skipped_letters, unit);
+}
+
+static void add_box(tern_pool *pool, energy_columns *c, const tern_piston *piston)
+{
+    add_edges(pool, c, piston, QUANTITY_BOX, "Box-", "nm");
     add(c, QUANTITY_VOLUME, "Volume", "nm^3");
     add(c, QUANTITY_DENSITY, "Density", "kg/m^3");
+    if (has_off_diagonal(piston->pressure))
+        return;
     add(c, QUANTITY_PV, "pV", energy_unit);
     add(c, QUANTITY_ENTHALPY, "Enthalpy", energy_unit);
 }
@@ -66,34 +80,60 @@ static void add_groups(tern_pool *pool, energy_columns *c, const tern_groups *gr
                    groups->names ? groups->names[group] : "System", unit);
 }
 
+static void add_pairs(tern_pool *pool, energy_columns *c, const tern_system *s)
+{
+    static const char *const terms[TERN_GROUP_TERMS] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
+    const tern_groups *groups = &s->energy_groups;
+    int term_count = TERN_GROUP_COULOMB_14;
+    for (size_t k = 0; k < c->summary_count; k++)
+        if (c->quantities[k] == TERN_TERM_PAIR_14)
+            term_count = TERN_GROUP_TERMS;
+    int32_t first = first_pair_quantity(s->temperature_groups.count);
+    for (int32_t a = 0; a < groups->count && groups->count > 1; a++) {
+        for (int32_t b = a; b < groups->count; b++, first += TERN_GROUP_TERMS) {
+            char pair[1024];
+            if (groups->names)
+                (void)snprintf(pair, sizeof pair, ":%s-%s", groups->names[a], groups->names[b]);
+            else
+                (void)snprintf(pair, sizeof pair, ":%d-%d", a, b);
+            for (int term = 0; term < term_count; term++)
+                add_joined(pool, c, first + term, terms[term], pair, energy_unit);
+        }
+    }
+}
+
 tern_status tern_choose_columns(tern_pool *pool, const tern_run_input *input, energy_columns *c)
 {
     const tern_parameters *p = &input->parameters;
     const bool thermostat = p->thermostat != TERN_THERMOSTAT_NONE;
     const bool barostat = p->piston.kind != TERN_BAROSTAT_NONE;
+    const tern_piston piston = piston_in_full(p->piston);
+    const bool inertial = piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN;
+    const bool unaccounted = p->integrator == TERN_INTEGRATOR_LANGEVIN ||
+                             (inertial && has_off_diagonal(piston.pressure));
     c->count = 0;
     add_potential(input, c);
     add(c, QUANTITY_KINETIC, "Kinetic En.", energy_unit);
     add(c, QUANTITY_TOTAL, "Total Energy", energy_unit);
-    if (thermostat || barostat)
+    if ((thermostat || barostat) && !unaccounted)
         add(c, QUANTITY_CONSERVED, "Conserved En.", energy_unit);
     add(c, QUANTITY_TEMPERATURE, "Temperature", "K");
     if (p->pair_model.dispersion)
         add(c, QUANTITY_DISPERSION_PRESSURE, "Pres. DC", "bar");
     add(c, QUANTITY_PRESSURE, "Pressure", "bar");
-    if (input->system.constraint_count > 0)
+    if (input->system.constraint_count > 0 && !(p->constraint_tolerance > 0))
         add(c, QUANTITY_CONSTRAINT_ERROR, "Constr. rmsd", "");
     c->summary_count = c->count;
     if (barostat)
-        add_box(c);
+        add_box(pool, c, &piston);
     add_tensor(pool, c, QUANTITY_VIRIAL, "Vir-", energy_unit);
     add_tensor(pool, c, QUANTITY_PRESSURE_TENSOR, "Pres-", "bar");
     add(c, QUANTITY_SURFACE_TENSION, "#Surf*SurfTen", "bar nm");
-    for (size_t axis = 0; axis < 3 && p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN; axis++)
-        add_joined(pool, c, QUANTITY_BOX_VELOCITY + (int32_t)axis, "Box-Vel-",
-                   tensor_names[4 * axis], "nm/ps");
+    if (inertial)
+        add_edges(pool, c, &piston, QUANTITY_BOX_VELOCITY, "Box-Vel-", "nm/ps");
+    add_pairs(pool, c, &input->system);
     add_groups(pool, c, &input->system.temperature_groups, QUANTITY_GROUPS, "T-", "K");
-    if (thermostat)
+    if (thermostat && p->thermostat != TERN_THERMOSTAT_NOSE_HOOVER)
         add_groups(pool, c, &input->system.temperature_groups, QUANTITY_GROUPS + 1, "Lamb-", "");
     return pool->status;
 }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "mdrun/molecules.h"
+
 typedef struct request {
     const tern_run_input *input;
     const tern_mdrun_options *options;
@@ -39,6 +41,12 @@ static tern_status check_intervals(tern_context *ctx, const tern_parameters *p)
     return TERN_OK;
 }
 
+static bool has_chains(const tern_parameters *p)
+{
+    return p->integrator == TERN_INTEGRATOR_VELOCITY_VERLET &&
+           p->thermostat == TERN_THERMOSTAT_NOSE_HOOVER;
+}
+
 static tern_status check_input(tern_context *ctx, const tern_run_input *input)
 {
     const tern_system *s = &input->system;
@@ -52,6 +60,13 @@ static tern_status check_input(tern_context *ctx, const tern_run_input *input)
         TERN_REQUIRE(ctx,
                      isfinite(vec3_norm2(input->x[i]) + (input->v ? vec3_norm2(input->v[i]) : 0)),
                      "the position or velocity of atom %zu, counted from 1, is not finite", i + 1);
+    const tern_parameters *p = &input->parameters;
+    TERN_REQUIRE(ctx,
+                 p->integrator != TERN_INTEGRATOR_LANGEVIN || p->thermostat == TERN_THERMOSTAT_NONE,
+                 "integrator = sd has its own baths, so tcoupl must be no");
+    TERN_REQUIRE(ctx, !has_chains(p) || p->chain_length > 0, "nh-chain-length must be positive");
+    TERN_REQUIRE(ctx, !p->removes_rotation || !s->unbounded_molecules,
+                 "comm-mode = angular cannot go with periodic-molecules");
     return check_intervals(ctx, &input->parameters);
 }
 
@@ -63,6 +78,8 @@ static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_sche
                       .every = p->every,
                       .prune = lists->prune_interval,
                       .inertial_barostat = p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN,
+                      .whole_steps = p->integrator == TERN_INTEGRATOR_VELOCITY_VERLET,
+                      .chains = has_chains(p),
                       .checkpoints = options->checkpoint != NULL,
                       .checkpoint_step = -1,
                       .list_origin = p->first_step};
@@ -78,32 +95,75 @@ static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_sche
     return s;
 }
 
-static tern_status create_dynamics(tern_engine *self)
+static tern_status create_baths(const tern_engine *self, int32_t steps, tern_thermostat **out)
+{
+    const tern_parameters *p = &self->input->parameters;
+    const tern_thermostat_options options = {sizeof options,
+                                             steps * p->time_step,
+                                             p->seed,
+                                             p->thermostat,
+                                             self->input->system.temperature_groups.count,
+                                             has_chains(p) ? p->chain_length : 0};
+    TERN_TRY(tern_thermostat_create(self->pool.ctx, &options, p->baths, out));
+    return p->annealing ? tern_thermostat_anneal(*out, p->annealing, p->time_origin, p->time_step)
+                        : TERN_OK;
+}
+
+static tern_status create_coupling(tern_engine *self)
+{
+    const tern_parameters *p = &self->input->parameters;
+    const tern_intervals *every = &self->schedule.every;
+    if (every->thermostat > 0)
+        TERN_TRY(create_baths(self, every->thermostat, &self->thermostat));
+    if (p->integrator == TERN_INTEGRATOR_LANGEVIN) {
+        TERN_TRY(create_baths(self, 1, &self->langevin));
+        self->friction = tern_pool_buffer(&self->pool, TERN_MAX_GROUPS, sizeof *self->friction);
+        TERN_TRY(self->pool.status);
+        TERN_TRY(tern_thermostat_friction(self->langevin, (tern_step){0}, self->friction));
+    }
+    if (every->barostat == 0)
+        return TERN_OK;
+    const tern_barostat_options barostat = {sizeof barostat, every->barostat * p->time_step,
+                                            p->seed, p->piston};
+    TERN_TRY(tern_barostat_create(self->pbc, &barostat, &self->barostat));
+    return p->annealing
+               ? tern_barostat_anneal(self->barostat, p->annealing, p->time_origin, p->time_step)
+               : TERN_OK;
+}
+
+static tern_status create_dynamics(tern_engine *self, tern_pool *scratch)
 {
     tern_context *ctx = self->pool.ctx;
     const tern_system *s = &self->input->system;
     const tern_parameters *p = &self->input->parameters;
-    const tern_intervals *every = &self->schedule.every;
-    const tern_update_options update = {sizeof update, p->time_step, p->lincs_order,
-                                        p->lincs_iterations};
+    const tern_update_options update = {sizeof update,
+                                        p->time_step,
+                                        p->lincs_order,
+                                        p->lincs_iterations,
+                                        (float)p->constraint_tolerance,
+                                        self->schedule.whole_steps};
     TERN_TRY(tern_update_create(ctx, &update, &self->update));
     TERN_TRY(tern_update_set(self->update, s));
     TERN_TRY(tern_update_set_pbc(self->update, self->pbc));
     TERN_TRY(tern_motion_create(ctx, s->atom_count, s->masses, &s->temperature_groups,
                                 &self->heat_groups));
-    if (every->momentum > 0)
-        TERN_TRY(tern_motion_create(ctx, s->atom_count, s->masses, &s->momentum_groups,
-                                    &self->momentum_groups));
-    const tern_thermostat_options thermostat = {sizeof thermostat, every->thermostat * p->time_step,
-                                                p->seed, p->thermostat,
-                                                s->temperature_groups.count};
-    if (every->thermostat > 0)
-        TERN_TRY(tern_thermostat_create(ctx, &thermostat, p->baths, &self->thermostat));
-    const tern_barostat_options barostat = {sizeof barostat, every->barostat * p->time_step,
-                                            p->seed, p->piston};
-    if (every->barostat > 0)
-        TERN_TRY(tern_barostat_create(self->pbc, &barostat, &self->barostat));
-    return TERN_OK;
+    if (self->schedule.every.momentum == 0)
+        return TERN_OK;
+    TERN_TRY(tern_motion_create(ctx, s->atom_count, s->masses, &s->momentum_groups,
+                                &self->momentum_groups));
+    if (s->frozen)
+        TERN_TRY(tern_motion_freeze(self->momentum_groups, s->frozen));
+    if (!p->removes_rotation)
+        return TERN_OK;
+    self->whole = tern_pool_buffer(&self->pool, s->atom_count, sizeof *self->whole);
+    TERN_TRY(self->pool.status);
+    return tern_find_molecules(scratch, s, &self->molecules);
+}
+
+static int32_t quantity_count(const tern_engine *self)
+{
+    return first_pair_quantity(self->input->system.temperature_groups.count) +
+           group_sum_count(self->forces->workspace->slots.group_count);
 }
 
 static tern_status load_state(tern_engine *self, tern_pool *scratch)
@@ -111,13 +171,17 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch)
     tern_pool *pool = &self->pool;
     const tern_run_input *input = self->input;
     const size_t n = input->system.atom_count, bytes = n * sizeof(tern_vec3);
-    self->word_count =
-        (sizeof(run_state) + 2 * bytes + sizeof(state_word) - 1) / sizeof(state_word);
-    run_state *state = tern_pool_host(scratch, self->word_count, sizeof(state_word));
+    const size_t used = offsetof(run_state, ledger.quantities) +
+                        (size_t)quantity_count(self) * sizeof(tern_energy_value);
+    self->state_size = (used + sizeof(state_word) - 1) / sizeof(state_word) * sizeof(state_word);
+    self->word_count = (self->state_size + 2 * bytes + sizeof(state_word) - 1) / sizeof(state_word);
+    run_state *state = tern_pool_host(scratch, 1, sizeof *state + 2 * bytes + sizeof(state_word));
     TERN_TRY(scratch->status);
     for (int group = 0; group < TERN_MAX_GROUPS; group++)
         state->thermostat.scales[group] = 1.0f;
-    tern_vec3 *x = (tern_vec3 *)(state + 1);
+    if (self->schedule.inertial_barostat)
+        triangular_unpack(input->box_velocity, state->barostat.box_velocity);
+    tern_vec3 *x = (tern_vec3 *)((char *)state + self->state_size);
     memcpy(x, input->x, bytes);
     if (input->v)
         memcpy(x + n, input->v, bytes);
@@ -131,7 +195,7 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch)
     for (int k = 0; k < LIST_STAGES; k++)
         self->list_memory[k] = tern_pool_buffer(pool, 1, configuration_size(n));
     TERN_TRY(pool->status);
-    self->x = (tern_vec3 *)(self->state + 1);
+    self->x = (tern_vec3 *)((char *)self->state + self->state_size);
     self->v = self->x + n;
     self->snapshot = (snapshot_args){
         (state_word *)self->state, saved, self->pbc->cell, saved_cell, self->clock, 0,
@@ -149,9 +213,12 @@ static tern_status open_ledger(tern_engine *self)
         .forces = self->forces->workspace->slots.sums,
         .lattice = pbc_lattice(self->pbc),
         .baths = tern_pool_upload(&self->pool, p->baths, (size_t)groups, sizeof *p->baths),
+        .pair_sums = self->forces->workspace->slots.group_sums,
         .group_count = groups,
+        .quantity_count = quantity_count(self),
         .constraint_count = (double)s->constraint_count,
-        .piston = p->piston};
+        .piston = piston_in_full(p->piston),
+        .whole_steps = self->schedule.whole_steps};
     for (size_t i = 0; i < s->atom_count; i++)
         self->ledger.mass += s->masses[i];
     return self->pool.status;
@@ -185,7 +252,7 @@ static tern_status settle_start(tern_engine *self, tern_pool *scratch)
     if (!self->input->parameters.continuation) {
         TERN_TRY(tern_update_constrain(self->update, self->v, self->x));
         if (self->momentum_groups)
-            TERN_TRY(tern_motion_remove_drift(self->momentum_groups, self->v));
+            TERN_TRY(tern_engine_remove_motion(self));
     }
     if (self->forces->vsites)
         TERN_TRY(place_sites(self, scratch));
@@ -206,7 +273,8 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->schedule = schedule_of(&r->input->parameters, &self->lists, r->options);
     TERN_TRY(tern_forces_create(self->pbc, r->input, &self->lists, r->options->keep_mesh,
                                 &self->forces));
-    TERN_TRY(create_dynamics(self));
+    TERN_TRY(create_dynamics(self, scratch));
+    TERN_TRY(create_coupling(self));
     TERN_TRY(load_state(self, scratch));
     TERN_TRY(open_ledger(self));
     return settle_start(self, scratch);
@@ -216,6 +284,8 @@ static void release(void *object)
 {
     tern_engine *self = object;
     tern_barostat_destroy(self->barostat);
+    tern_molecules_destroy(self->molecules);
+    tern_thermostat_destroy(self->langevin);
     tern_thermostat_destroy(self->thermostat);
     tern_motion_destroy(self->momentum_groups);
     tern_motion_destroy(self->heat_groups);

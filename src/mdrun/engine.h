@@ -20,10 +20,14 @@ typedef struct tern_engine {
     tern_update *update;
     tern_motion *heat_groups, *momentum_groups;
     tern_thermostat *thermostat;
+    tern_thermostat *langevin; /* the baths of sd, which give `friction` */
+    tern_friction *friction;
     tern_barostat *barostat;
+    tern_molecules *molecules; /* for the removal of rotation, which makes them whole in `whole` */
+    tern_vec3 *whole;
 
-    /* One block of `word_count` holds the state, x and v. */
-    size_t word_count;
+    /* One block of `word_count` holds `state_size` bytes of the state, x and v. */
+    size_t word_count, state_size;
     run_state *state;
     tern_vec3 *x, *v;
     tern_vec3 *f; /* for output only */
@@ -46,6 +50,9 @@ tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, in
  * it needs a frame. */
 tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t count,
                               output_frame *frame);
+
+/* Queues the removal of drift, and of rotation if the input asks for that. */
+tern_status tern_engine_remove_motion(tern_engine *self);
 
 /* Queues the ledger for the energies that the workspace holds; `plan` may have PLAN_SAMPLE. */
 tern_status tern_engine_account(tern_engine *self, step_plan plan);

@@ -4,6 +4,7 @@
 
 #include "core/units.h"
 #include "gpu_utils/kernel.h"
+#include "mdlib/barostat_kernels.h"
 #include "mdrun/state.h"
 #include "workspace/slots.h"
 
@@ -14,10 +15,13 @@ typedef struct ledger_args {
     tern_force_sums *forces;
     const tern_lattice *lattice;
     const tern_bath *baths;
-    int32_t group_count;
+    tern_sum *pair_sums; /* by pair of energy groups */
+    int32_t group_count, quantity_count;
     double mass, constraint_count;
-    tern_piston piston;
+    tern_piston piston; /* in full */
     bool sample;
+    bool whole_steps;  /* md-vv */
+    bool scaled_since; /* a thermostat has acted since the kinetic energy was measured */
 } ledger_args;
 
 TERN_INLINE double temperature_of(double kinetic, double degrees_of_freedom)
@@ -35,12 +39,13 @@ TERN_INLINE double ledger_motion(const ledger_args *a, tern_stress *stress, tern
         TERN_UNROLL
         for (int k = 0; k < TERN_COMPONENTS; k++) {
             const int32_t at = group * TERN_COMPONENTS + k;
-            tensor[k] = 0.5 * fixed_to_double(s->kinetic[0][at] + s->kinetic[1][at]);
+            tensor[k] = 0.5 * fixed_to_double(s->kinetic[0][at] + s->kinetic[!a->whole_steps][at]);
             stress->kinetic[k] += tensor[k];
         }
         const double own = a->baths[group].degrees_of_freedom;
         degrees += own;
-        heat += s->thermostat.heat[group];
+        const double scale = a->scaled_since ? s->thermostat.scales[group] : 1.0;
+        heat += s->thermostat.heat[group] - tensor_trace(tensor) * (1.0 - scale * scale);
         q[QUANTITY_GROUPS + 2 * group].value = temperature_of(tensor_trace(tensor), own);
         q[QUANTITY_GROUPS + 2 * group + 1].value = s->thermostat.scales[group];
     }
@@ -53,9 +58,14 @@ TERN_INLINE void ledger_pressure(const ledger_args *a, tern_stress *stress, tern
 {
     const tern_triangular box = a->lattice->box;
     const double volume = triangular_determinant(&box), to_bar = 2.0 * TERN_BAR / volume;
+    double edges[TERN_COMPONENTS];
+    triangular_unpack(box, edges);
     TERN_UNROLL
     for (int k = 0; k < TERN_COMPONENTS; k++) {
-        stress->virial[k] = fixed_to_double(a->forces->virial[k] + a->state->constraints.virial[k]);
+        const tern_sum constraints = (a->whole_steps ? 2 : 1) * a->state->constraints.virial[k];
+        stress->virial[k] = fixed_to_double(a->forces->virial[k] + constraints);
+        q[QUANTITY_BOX + k].value = edges[k];
+        q[QUANTITY_BOX_VELOCITY + k].value = a->state->barostat.box_velocity[k];
         stress->pressure[k] = to_bar * (stress->kinetic[k] - stress->virial[k]);
         q[QUANTITY_VIRIAL + k].value = stress->virial[k];
         q[QUANTITY_PRESSURE_TENSOR + k].value = stress->pressure[k];
@@ -64,14 +74,9 @@ TERN_INLINE void ledger_pressure(const ledger_args *a, tern_stress *stress, tern
     q[QUANTITY_PRESSURE].value = tensor_trace(p) / 3.0;
     q[QUANTITY_DISPERSION_PRESSURE].value = -to_bar * fixed_to_double(a->forces->dispersion_virial);
     q[QUANTITY_SURFACE_TENSION].value = (p[TERN_ZZ] - 0.5 * (p[TERN_XX] + p[TERN_YY])) * box.zz;
-    q[QUANTITY_BOX].value = box.xx;
-    q[QUANTITY_BOX + 1].value = box.yy;
-    q[QUANTITY_BOX + 2].value = box.zz;
     q[QUANTITY_VOLUME].value = volume;
     q[QUANTITY_DENSITY].value = TERN_KG_PER_M3 * a->mass / volume;
-    q[QUANTITY_PV].value = a->piston.pressure[TERN_XX] * volume / TERN_BAR;
-    for (int axis = 0; axis < 3; axis++)
-        q[QUANTITY_BOX_VELOCITY + axis].value = a->state->barostat.box_velocity[axis];
+    q[QUANTITY_PV].value = tensor_trace(a->piston.pressure) / 3.0 * volume / TERN_BAR;
 }
 
 TERN_INLINE void ledger_derive(const ledger_args *a)
@@ -89,7 +94,10 @@ TERN_INLINE void ledger_derive(const ledger_args *a)
     q[QUANTITY_POTENTIAL].value = potential;
     q[QUANTITY_TOTAL].value = total;
     q[QUANTITY_ENTHALPY].value = total + pv;
-    q[QUANTITY_CONSERVED].value = total + heat + s->barostat.energy + (inertial ? pv : 0.0);
+    q[QUANTITY_CONSERVED].value =
+        total + heat +
+        (inertial ? pv + box_kinetic_energy(&a->piston, &a->lattice->box, s->barostat.box_velocity)
+                  : s->barostat.energy);
     q[QUANTITY_CONSTRAINT_ERROR].value =
         1e-4 * sqrt(fixed_to_double(s->constraints.deviation) / fmax(a->constraint_count, 1.0));
     s->stress = stress;
@@ -108,11 +116,16 @@ TERN_INLINE void ledger_item(const ledger_args *a, int32_t i)
         ledger->quantities[term].value = fixed_to_double(a->forces->terms[term]);
         a->forces->terms[term] = 0;
     }
+    const int32_t first_pair = first_pair_quantity(a->group_count);
+    for (int32_t k = team_member(); first_pair + k < a->quantity_count; k += team_size()) {
+        ledger->quantities[first_pair + k].value = fixed_to_double(a->pair_sums[k]);
+        a->pair_sums[k] = 0;
+    }
     team_sync();
     if (team_member() == 0)
         ledger_derive(a);
     team_sync();
-    const int32_t count = a->sample ? QUANTITY_GROUPS + 2 * a->group_count : 0;
+    const int32_t count = a->sample ? a->quantity_count : 0;
     for (int32_t k = team_member(); k < count; k += team_size()) {
         tern_energy_value *q = &ledger->quantities[k];
         const double n = (double)ledger->sample_count;

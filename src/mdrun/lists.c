@@ -11,8 +11,14 @@ static double highest_temperature(const tern_run_input *input)
         kinetic += 0.5 * system->masses[i] * vec3_norm2(input->v[i]);
     for (int32_t group = 0; group < system->temperature_groups.count; group++) {
         degrees += p->baths[group].degrees_of_freedom;
-        if (p->thermostat != TERN_THERMOSTAT_NONE && p->baths[group].time_constant >= 0)
-            highest = fmax(highest, p->baths[group].temperature);
+        const bool heated =
+            p->thermostat != TERN_THERMOSTAT_NONE || p->integrator == TERN_INTEGRATOR_LANGEVIN;
+        if (!heated || p->baths[group].time_constant < 0)
+            continue;
+        highest = fmax(highest, p->baths[group].temperature);
+        const tern_annealing *course = p->annealing ? &p->annealing[group] : NULL;
+        for (int32_t k = 0; course && course->temperatures && k < course->point_count; k++)
+            highest = fmax(highest, course->temperatures[k]);
     }
     return fmax(highest, temperature_of(kinetic, degrees));
 }

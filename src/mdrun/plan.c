@@ -17,6 +17,23 @@ static step_plan when(bool condition, step_plan flag)
     return condition ? flag : 0;
 }
 
+/* Velocity Verlet measures and couples at whole steps, and starts from one. */
+static step_plan plan_velocities(const run_schedule *s, int64_t step)
+{
+    const tern_intervals *every = &s->every;
+    const bool measured = needs_energy(s, step) || due(step, every->thermostat);
+    if (!s->whole_steps)
+        return when(due(step - 1, every->thermostat), PLAN_THERMOSTAT) |
+               when(measured || needs_energy(s, step + 1), PLAN_KINETIC) |
+               when(due(step, every->momentum), PLAN_MOMENTUM) | when(step % 2 != 0, PLAN_ODD);
+    const bool kick = step != s->first_step || (s->resumed && !s->half_done);
+    const bool chain = kick && s->chains && due(step - 1, every->thermostat);
+    return when(kick, PLAN_KICK) | when(chain, PLAN_CHAIN) |
+           when(due(step, every->thermostat), PLAN_THERMOSTAT) |
+           when(measured || chain, PLAN_KINETIC) |
+           when(kick && due(step, every->momentum), PLAN_MOMENTUM);
+}
+
 /* Coupling that changes the update acts on the step after the one that measured for it, as in
  * GROMACS. A step's kinetic energy is the mean of the half steps around it. */
 step_plan tern_plan_step(const run_schedule *s, int64_t step)
@@ -31,14 +48,11 @@ step_plan tern_plan_step(const run_schedule *s, int64_t step)
     return when(list_age == 0, PLAN_SEARCH) |
            when(makes_last_list && due(list_age, s->prune), PLAN_REMEMBER_LIST) |
            when(step == s->checkpoint_step || (last && s->checkpoints), PLAN_WRITE_CHECKPOINT) |
-           when(list_age > 0 && due(list_age, s->prune), PLAN_PRUNE) |
-           when(due(step - 1, every->thermostat), PLAN_THERMOSTAT) |
+           when(list_age > 0 && due(list_age, s->prune), PLAN_PRUNE) | plan_velocities(s, step) |
            when(s->inertial_barostat && !first && due(step - 1, every->barostat),
                 PLAN_BAROSTAT_BEFORE) |
            when(!s->inertial_barostat && due(step, every->barostat), PLAN_BAROSTAT_AFTER) |
-           when(energy || needs_energy(s, step + 1) || due(step, every->thermostat), PLAN_KINETIC) |
-           when(due(step, every->momentum), PLAN_MOMENTUM) | when(energy, PLAN_ENERGY) |
-           when(due(step, every->sample), PLAN_SAMPLE) | when(step % 2 != 0, PLAN_ODD) |
+           when(energy, PLAN_ENERGY) | when(due(step, every->sample), PLAN_SAMPLE) |
            when(due(step, every->positions), PLAN_WRITE_X) |
            when(due(step, every->velocities), PLAN_WRITE_V) |
            when(due(step, every->forces), PLAN_WRITE_F) |

@@ -57,7 +57,7 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
 {
     const saved_run *saved = frame->saved;
     const size_t n = e->input->system.atom_count;
-    const tern_vec3 *x = (const tern_vec3 *)(saved->state + 1);
+    const tern_vec3 *x = (const tern_vec3 *)((const char *)saved->state + e->state_size);
     tern_checkpoint c = {.parameters = &e->input->parameters,
                          .step = frame->step,
                          .time = frame->time,
@@ -151,7 +151,7 @@ static tern_status load_state(tern_engine *e, tern_pool *scratch, const tern_cpt
     TERN_TRY(tern_copy(ctx, e->v, c->v, c->atom_count * sizeof *c->v));
     TERN_TRY(
         tern_motion_kinetic_energy(e->heat_groups, e->v, e->state->kinetic[(c->step + 1) % 2]));
-    TERN_TRY(tern_download(ctx, state, e->state, sizeof *state));
+    TERN_TRY(tern_download(ctx, state, e->state, e->state_size));
     tern_state_import(c, state);
     state_field fields[MAX_STATE_FIELDS];
     const size_t field_count = tern_state_fields(c->group_count, fields);
@@ -170,7 +170,7 @@ static tern_status load_state(tern_engine *e, tern_pool *scratch, const tern_cpt
     }
     const run_clock clock = {c->step, c->step};
     TERN_TRY(tern_copy(ctx, e->clock, &clock, sizeof clock));
-    TERN_TRY(tern_copy(ctx, e->state, state, sizeof *state));
+    TERN_TRY(tern_copy(ctx, e->state, state, e->state_size));
     return tern_context_wait(ctx);
 }
 
@@ -181,6 +181,7 @@ tern_status tern_resume(tern_engine *e, const tern_cpt *cpt, const energy_column
     const double *exact = find(cpt, "box", TERN_ELEMENT_DOUBLE, 6);
     e->schedule.resumed = c->step != e->schedule.first_step || !exact;
     e->schedule.first_step = c->step;
+    e->schedule.half_done = c->half_done;
     TERN_TRY(rebuild_lists(e, cpt));
     TERN_TRY(load_configuration(e, exact ? exact : rounded, c->x));
     tern_pool scratch = tern_pool_of(e->pool.ctx);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/fixed.h"
+#include "mdlib/barostat_kernels.h"
 
 #define FIELD(member, element, count)                                                              \
     {                                                                                              \
@@ -22,7 +23,9 @@ size_t tern_state_fields(int32_t group_count, state_field *fields)
         FIELD(stress.pressure, DOUBLE, TERN_COMPONENTS),
         FIELD(thermostat.scales, FLOAT, groups),
         FIELD(thermostat.heat, DOUBLE, groups),
-        FIELD(barostat.box_velocity, DOUBLE, 3),
+        FIELD(thermostat.positions, DOUBLE, TERN_MAX_LINKS),
+        FIELD(thermostat.velocities, DOUBLE, TERN_MAX_LINKS),
+        FIELD(barostat.box_velocity, DOUBLE, TERN_COMPONENTS),
         FIELD(barostat.energy, DOUBLE, 1),
     };
     _Static_assert(TERN_COUNT_OF(table) <= MAX_STATE_FIELDS, "there are too many fields");
@@ -32,24 +35,31 @@ size_t tern_state_fields(int32_t group_count, state_field *fields)
 
 void tern_state_export(const run_state *state, exported_state *room, tern_checkpoint *c)
 {
-    const double *velocity = state->barostat.box_velocity;
-    room->box_velocity = (tern_triangular){
-        .xx = (float)velocity[0], .yy = (float)velocity[1], .zz = (float)velocity[2]};
+    const tern_parameters *p = c->parameters;
+    const bool whole_steps = p->integrator == TERN_INTEGRATOR_VELOCITY_VERLET;
+    room->box_velocity = triangular_pack(state->barostat.box_velocity, 0.0);
     for (int32_t k = 0; k < c->group_count * TERN_COMPONENTS; k++)
         room->kinetic[k] = fixed_to_double(state->kinetic[(c->step + 1) % 2][k]);
     c->box_velocity = &room->box_velocity;
     c->previous_pressure = state->stress.pressure;
     c->barostat_integral = &state->barostat.energy;
     c->thermostat_integrals = state->thermostat.heat;
-    c->half_step_kinetic = room->kinetic;
+    c->half_step_kinetic = whole_steps ? NULL : room->kinetic;
+    if (p->thermostat != TERN_THERMOSTAT_NOSE_HOOVER)
+        return;
+    c->chain_length = whole_steps ? p->chain_length : 1;
+    c->chain_positions = state->thermostat.positions;
+    c->chain_velocities = state->thermostat.velocities;
 }
 
 void tern_state_import(const tern_checkpoint *c, run_state *state)
 {
-    if (c->box_velocity) {
-        state->barostat.box_velocity[0] = c->box_velocity->xx;
-        state->barostat.box_velocity[1] = c->box_velocity->yy;
-        state->barostat.box_velocity[2] = c->box_velocity->zz;
+    if (c->box_velocity)
+        triangular_unpack(*c->box_velocity, state->barostat.box_velocity);
+    const size_t links = (size_t)c->group_count * (size_t)c->chain_length;
+    if (c->chain_positions && c->chain_velocities && links <= TERN_MAX_LINKS) {
+        memcpy(state->thermostat.positions, c->chain_positions, links * sizeof(double));
+        memcpy(state->thermostat.velocities, c->chain_velocities, links * sizeof(double));
     }
     if (c->previous_pressure)
         memcpy(state->stress.pressure, c->previous_pressure, sizeof state->stress.pressure);

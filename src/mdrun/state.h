@@ -5,6 +5,9 @@
 #include <tern/barostat.h>
 #include <tern/checkpoint.h>
 #include <tern/thermostat.h>
+#include <tern/workspace.h>
+
+#include "core/inline.h"
 
 /* The quantities that an energy step works out. The first are the terms of the potential. */
 enum {
@@ -22,12 +25,19 @@ enum {
     QUANTITY_ENTHALPY,
     QUANTITY_SURFACE_TENSION,
     QUANTITY_BOX,
-    QUANTITY_BOX_VELOCITY = QUANTITY_BOX + 3,
-    QUANTITY_VIRIAL = QUANTITY_BOX_VELOCITY + 3,
+    QUANTITY_BOX_VELOCITY = QUANTITY_BOX + TERN_COMPONENTS,
+    QUANTITY_VIRIAL = QUANTITY_BOX_VELOCITY + TERN_COMPONENTS,
     QUANTITY_PRESSURE_TENSOR = QUANTITY_VIRIAL + TERN_COMPONENTS,
     QUANTITY_GROUPS = QUANTITY_PRESSURE_TENSOR + TERN_COMPONENTS, /* temperature, then scale */
-    QUANTITY_CAPACITY = QUANTITY_GROUPS + 2 * TERN_MAX_GROUPS
+    QUANTITY_CAPACITY = QUANTITY_GROUPS + 2 * TERN_MAX_GROUPS +
+                        TERN_GROUP_TERMS * TERN_MAX_ENERGY_GROUPS * (TERN_MAX_ENERGY_GROUPS + 1) / 2
 };
+
+/* The sums by pair of energy groups follow the last temperature group in use. */
+TERN_INLINE int32_t first_pair_quantity(int32_t temperature_groups)
+{
+    return QUANTITY_GROUPS + 2 * temperature_groups;
+}
 
 /* The latest values, and their statistics since the last frame of the energy file. */
 typedef struct energy_ledger {
@@ -36,12 +46,13 @@ typedef struct energy_ledger {
 } energy_ledger;
 
 typedef struct __attribute__((aligned(16))) run_state {
-    tern_sum kinetic[2][TERN_MAX_GROUPS * TERN_COMPONENTS]; /* after even and odd steps */
+    tern_sum kinetic[2][TERN_MAX_GROUPS *
+                        TERN_COMPONENTS]; /* after even and odd steps; md-vv uses the first */
     tern_constraint_sums constraints;
     tern_stress stress;
     tern_thermostat_state thermostat;
     tern_barostat_state barostat;
-    energy_ledger ledger;
+    energy_ledger ledger; /* last: a run allocates only the quantities that it uses */
 } run_state;
 
 /* A part of run_state that a checkpoint keeps bit for bit. */

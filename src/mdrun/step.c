@@ -15,13 +15,21 @@ static size_t atom_count(const tern_engine *e)
     return e->input->system.atom_count;
 }
 
+/* Only a box that does not keep its shape can shear out of the reduced form. */
+static tern_status wrap(tern_engine *e)
+{
+    if (e->barostat && !piston_keeps_shape(&e->input->parameters.piston))
+        TERN_TRY(tern_pbc_reduce(e->pbc));
+    return tern_pbc_wrap(e->pbc, atom_count(e), e->x);
+}
+
 static tern_status search(tern_engine *e, int32_t offset)
 {
     begin(e, ACTIVITY_SEARCH);
     snapshot_args snapshot = e->snapshot;
     snapshot.offset = offset;
     TERN_TRY(TERN_RUN(e->pool.ctx, snapshot, &snapshot, e->word_count));
-    TERN_TRY(tern_pbc_wrap(e->pbc, atom_count(e), e->x));
+    TERN_TRY(wrap(e));
     return tern_nbnxm_search_async(e->forces->nbnxm, e->x);
 }
 
@@ -60,18 +68,63 @@ static tern_status add_forces(tern_engine *e, step_plan plan, tern_step step, ou
     return frame ? tern_engine_send_forces(e, plan, frame) : TERN_OK;
 }
 
+tern_status tern_engine_remove_motion(tern_engine *e)
+{
+    TERN_TRY(tern_motion_remove_drift(e->momentum_groups, e->v));
+    if (!e->molecules)
+        return TERN_OK;
+    TERN_TRY(tern_copy(e->pool.ctx, e->whole, e->x, atom_count(e) * sizeof *e->x));
+    TERN_TRY(tern_molecules_make_whole(e->molecules, e->pbc, e->whole));
+    return tern_motion_remove_rotation(e->momentum_groups, e->whole, e->v);
+}
+
+static tern_status measure(tern_engine *e, step_plan plan)
+{
+    if (plan & PLAN_KINETIC)
+        TERN_TRY(tern_motion_kinetic_energy(e->heat_groups, e->v,
+                                            e->state->kinetic[(plan & PLAN_ODD) != 0]));
+    return plan & PLAN_MOMENTUM ? tern_engine_remove_motion(e) : TERN_OK;
+}
+
+/* Velocity Verlet brings the velocities to the time of the forces, and reports those. */
+static tern_status finish_last_step(tern_engine *e, step_plan plan, tern_step step,
+                                    output_frame *frame)
+{
+    run_state *s = e->state;
+    const tern_velocity_scaling drag = {.drag =
+                                            plan & PLAN_BAROSTAT_BEFORE ? &s->barostat.drag : NULL};
+    if (plan & PLAN_KICK)
+        TERN_TRY(tern_update_kick(e->update, e->forces->workspace, e->v, e->x, &drag));
+    TERN_TRY(measure(e, plan));
+    if (plan & PLAN_CHAIN) {
+        const tern_velocity_scaling scaling = {.scales = s->thermostat.scales};
+        TERN_TRY(tern_thermostat_apply(e->thermostat, step, s->kinetic[0], &s->thermostat));
+        TERN_TRY(tern_update_kick(e->update, NULL, e->v, e->x, &scaling));
+        TERN_TRY(measure(e, PLAN_KINETIC));
+    }
+    return frame ? tern_engine_send_state(e, plan & (PLAN_WRITE_V | PLAN_WRITE_STRUCTURE), frame)
+                 : TERN_OK;
+}
+
 static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
 {
     run_state *s = e->state;
-    tern_velocity_scaling scaling = {NULL, NULL};
+    const tern_parameters *p = &e->input->parameters;
+    const bool leapfrog = !e->schedule.whole_steps;
+    tern_velocity_scaling scaling = {NULL, NULL, NULL};
     if (plan & PLAN_THERMOSTAT) {
-        TERN_TRY(tern_thermostat_apply(e->thermostat, step, s->kinetic[!(plan & PLAN_ODD)],
-                                       &s->thermostat));
+        TERN_TRY(tern_thermostat_apply(e->thermostat, step,
+                                       s->kinetic[leapfrog && !(plan & PLAN_ODD)], &s->thermostat));
         scaling.scales = s->thermostat.scales;
+        if (leapfrog && p->thermostat == TERN_THERMOSTAT_NOSE_HOOVER)
+            scaling.final_scales = s->thermostat.final_scales;
     }
-    if (plan & PLAN_BAROSTAT_BEFORE) {
-        TERN_TRY(tern_barostat_apply(e->barostat, step, &s->stress, &s->barostat));
+    if (leapfrog && plan & PLAN_BAROSTAT_BEFORE)
         scaling.drag = &s->barostat.drag;
+    if (e->langevin) {
+        if (p->annealing)
+            TERN_TRY(tern_thermostat_friction(e->langevin, step, e->friction));
+        TERN_TRY(tern_update_set_noise(e->update, &(const tern_noise){e->friction, p->seed, step}));
     }
     return tern_update_integrate_workspace(e->update, e->forces->workspace, e->v, e->x, &scaling,
                                            plan & PLAN_ENERGY ? &s->constraints : NULL);
@@ -81,30 +134,19 @@ tern_status tern_engine_account(tern_engine *e, step_plan plan)
 {
     ledger_args ledger = e->ledger;
     ledger.sample = plan & PLAN_SAMPLE;
+    ledger.scaled_since = ledger.whole_steps && plan & PLAN_THERMOSTAT;
     return TERN_RUN(e->pool.ctx, ledger, &ledger, 1);
-}
-
-static tern_status measure(tern_engine *e, step_plan plan)
-{
-    begin(e, ACTIVITY_COUPLING);
-    if (plan & PLAN_KINETIC)
-        TERN_TRY(tern_motion_kinetic_energy(e->heat_groups, e->v,
-                                            e->state->kinetic[(plan & PLAN_ODD) != 0]));
-    if (plan & PLAN_MOMENTUM)
-        TERN_TRY(tern_motion_remove_drift(e->momentum_groups, e->v));
-    return plan & PLAN_ENERGY ? tern_engine_account(e, plan) : TERN_OK;
 }
 
 static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
 {
-    tern_context *ctx = e->pool.ctx;
     tern_barostat_state *barostat = &e->state->barostat;
     if (plan & PLAN_BAROSTAT_AFTER)
         TERN_TRY(tern_barostat_apply(e->barostat, step, &e->state->stress, barostat));
     if (e->input->parameters.piston.kind == TERN_BAROSTAT_C_RESCALE)
-        TERN_TRY(tern_scale_resident(ctx, &barostat->velocities, atom_count(e), e->v));
-    TERN_TRY(tern_scale_resident(ctx, &barostat->positions, atom_count(e), e->x));
-    TERN_TRY(tern_pbc_scale(e->pbc, &barostat->positions));
+        TERN_TRY(tern_update_scale_resident(e->update, &barostat->velocities, e->v));
+    TERN_TRY(tern_update_scale_resident(e->update, &barostat->positions, e->x));
+    TERN_TRY(tern_pbc_scale(e->pbc, &barostat->box));
     return tern_workspace_set_positions(e->forces->workspace, e->x);
 }
 
@@ -112,7 +154,7 @@ static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
 tern_status tern_engine_send_energies(tern_engine *e, step_plan plan, output_frame *frame)
 {
     tern_context *ctx = e->pool.ctx;
-    const size_t quantities = QUANTITY_GROUPS + 2 * (size_t)e->ledger.group_count;
+    const size_t quantities = (size_t)e->ledger.quantity_count;
     const size_t bytes =
         offsetof(energy_ledger, quantities) + quantities * sizeof(tern_energy_value);
     if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG))
@@ -132,8 +174,16 @@ static tern_status queue_step(tern_engine *e, step_plan plan, int32_t offset, ou
     if (plan & PLAN_REMEMBER_LIST)
         TERN_TRY(tern_remember_list(e, plan));
     TERN_TRY(add_forces(e, plan, step, frame));
+    if (plan & PLAN_BAROSTAT_BEFORE)
+        TERN_TRY(tern_barostat_apply(e->barostat, step, &e->state->stress, &e->state->barostat));
+    if (e->schedule.whole_steps)
+        TERN_TRY(finish_last_step(e, plan, step, frame));
     TERN_TRY(integrate(e, plan, step));
-    TERN_TRY(measure(e, plan));
+    begin(e, ACTIVITY_COUPLING);
+    if (!e->schedule.whole_steps)
+        TERN_TRY(measure(e, plan));
+    if (plan & PLAN_ENERGY)
+        TERN_TRY(tern_engine_account(e, plan));
     if (plan & (PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER))
         TERN_TRY(scale_box(e, plan, step));
     begin(e, ACTIVITY_UPDATE);
@@ -164,7 +214,8 @@ tern_status tern_engine_rewind(tern_engine *self, int64_t *step)
     TERN_TRY(tern_copy(ctx, self->pbc->cell, self->snapshot.saved_cell, sizeof(tern_cell)));
     TERN_TRY(tern_copy(ctx, self->state, self->snapshot.saved, bytes));
     TERN_TRY(tern_workspace_clear_energies(self->forces->workspace));
-    TERN_TRY(tern_pbc_wrap(self->pbc, atom_count(self), self->x));
+    TERN_TRY(wrap(self));
     TERN_TRY(tern_nbnxm_search(self->forces->nbnxm, self->x));
+    TERN_TRY(tern_copy(ctx, self->pbc->cell, self->snapshot.saved_cell, sizeof(tern_cell)));
     return tern_copy(ctx, self->state, self->snapshot.saved, bytes);
 }

@@ -37,14 +37,14 @@ TEST_P(Leapfrog, FollowsItsFormulaWithEveryKindOfScaling)
             groups.push_back(uint8_t(grouped ? random.below(3) : 0));
             if (masses[i] == 0)
                 continue;
-            v0[i] = (scaled ? factors[groups[i]] : 1) * v0[i] - dragged * (v0[i] * drag) +
-                    DT / masses[i] * f0[i];
+            v0[i] = (scaled ? factors[groups[i]] : 1) * v0[i] -
+                    dragged * column_product(drag, v0[i]) + DT / masses[i] * f0[i];
             x0[i] += DT * v0[i];
         }
         Integrator leapfrog(tern_leapfrog_destroy);
         ok(create(leapfrog, masses, grouped ? groups.data() : nullptr));
         const tern_velocity_scaling scaling = {scaled ? scales.get() : nullptr,
-                                               dragged ? resident.get() : nullptr};
+                                               dragged ? resident.get() : nullptr, nullptr};
         ok(tern_leapfrog_step(leapfrog, f, v, x, variant ? &scaling : nullptr));
         // Values below 4: one rounding for x and three for v.
         EXPECT_LT(distance(x.read(), x0), ULP) << variant;

@@ -19,7 +19,7 @@ struct Baths {
           uint64_t seed = 1)
         : ctx(context), sums(ctx, baths.size() * TERN_COMPONENTS), state(ctx, 1)
     {
-        const tern_thermostat_options options = {sizeof options, 0.1, seed, kind,
+        const tern_thermostat_options options = {sizeof options,        0.1, seed, kind,
                                                  int32_t(baths.size()), 0};
         check(ctx, tern_thermostat_create(ctx, &options, baths.data(), thermostat.out()));
     }
@@ -145,8 +145,8 @@ TEST_P(Thermostat, RejectsBadArguments)
 {
     Owned<tern_thermostat> thermostat(tern_thermostat_destroy);
     const auto create = [&](double interval, int kind, int groups, tern_bath bath) {
-        const tern_thermostat_options options = {sizeof options, interval, 0,
-                                                 tern_thermostat_kind(kind), groups, 0};
+        const tern_thermostat_options options = {
+            sizeof options, interval, 0, tern_thermostat_kind(kind), groups, 0};
         return tern_thermostat_create(ctx, &options, &bath, thermostat.out());
     };
     EXPECT_TRUE(rejected(create(0, 2, 1, {3, 300, 1}), "interval"));

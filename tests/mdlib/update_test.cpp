@@ -134,8 +134,8 @@ TEST_P(Update, ScalesByGroupAndSparesAtomsInNone)
     for (size_t i = 0; i < m.x.size(); i++) {
         groups.push_back(uint8_t(m.random.below(4)));
         if (m.masses[i] > 0)
-            d.speeds[i] =
-                (groups[i] < 2 ? factors[groups[i]] : 1) * d.speeds[i] - d.speeds[i] * drag;
+            d.speeds[i] = (groups[i] < 2 ? factors[groups[i]] : 1) * d.speeds[i] -
+                          column_product(drag, d.speeds[i]);
     }
     tern_system system = system_of(m);
     system.temperature_groups = {2, nullptr, groups.data()};

@@ -72,6 +72,11 @@ inline Vec unit(Vec a)
 }
 
 // A row vector times a matrix: for a box, the position with these fractional coordinates.
+inline Vec column_product(const tern_triangular &m, Vec v)
+{
+    return v.x * Vec(m.xx, m.yx, m.zx) + v.y * Vec(0, m.yy, m.zy) + v.z * Vec(0, 0, m.zz);
+}
+
 inline Vec operator*(Vec v, const tern_triangular &m)
 {
     return v.x * Vec(m.xx, 0, 0) + v.y * Vec(m.yx, m.yy, 0) + v.z * Vec(m.zx, m.zy, m.zz);
