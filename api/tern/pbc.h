@@ -12,8 +12,10 @@ TERN_BEGIN_DECLS
 /** A periodic cell. */
 typedef struct tern_pbc tern_pbc;
 
-/** Creates a cell from a box in host memory. Its diagonal must be in 0 to 10000 nm, and it must be
- *  reduced: |yx| and |zx| at most xx/2, |zy| at most yy/2, each give or take 0.1%. */
+/** Creates a cell from a box in host memory. Its diagonal must be in 0 to 10000 nm. A box is
+ * reduced if |yx| and |zx| are at most xx/2 and |zy| at most yy/2, each give or take 0.1%. Tilts up
+ * to 3/4 are accepted, as a sheared box has between searches, and the cell then gets the reduced
+ * box of the same lattice. */
 TERN_API tern_status tern_pbc_create(tern_context *ctx, const tern_triangular *box, tern_pbc **out);
 
 /** Waits for queued work, then frees the cell. Accepts NULL. */

@@ -34,15 +34,16 @@ tern_status tern_pbc_set_box(tern_pbc *self, const tern_triangular *box)
                      fmaxf(box->xx, fmaxf(box->yy, box->zz)) <= 1e4f,
                  "the box's diagonal (%g, %g, %g) must be positive and at most 10000 nm", box->xx,
                  box->yy, box->zz);
-    const float half = 0.5f * 1.001f;
+    const float most = 0.75f;
     TERN_REQUIRE(ctx,
-                 fabsf(box->yx) <= half * box->xx && fabsf(box->zx) <= half * box->xx &&
-                     fabsf(box->zy) <= half * box->yy,
-                 "the box is too skewed: yx = %g and zx = %g must be within half of xx = %g, and "
-                 "zy = %g within half of yy = %g",
+                 fabsf(box->yx) <= most * box->xx && fabsf(box->zx) <= most * box->xx &&
+                     fabsf(box->zy) <= most * box->yy,
+                 "the box is too skewed: yx = %g and zx = %g must be within 3/4 of xx = %g, and "
+                 "zy = %g within 3/4 of yy = %g",
                  box->yx, box->zx, box->xx, box->zy, box->yy);
     const change_box_args args = {.cell = self->cell, .box = *box};
-    return TERN_RUN(ctx, change_box, &args, 1);
+    TERN_TRY(TERN_RUN(ctx, change_box, &args, 1));
+    return tern_pbc_reduce(self);
 }
 
 tern_status tern_pbc_get_box(const tern_pbc *self, tern_triangular *box)

@@ -153,6 +153,38 @@ TEST_P(Barostat, ParrinelloRahmanKeepsATriclinicShape)
     EXPECT_DOUBLE_EQ(s.box_velocity[2] / box.zz, s.box_velocity[0] / box.xx);
 }
 
+TEST_P(Barostat, HoldsWhatIsIncompressible)
+{
+    for (tern_barostat_kind kind :
+         {TERN_BAROSTAT_BERENDSEN, TERN_BAROSTAT_C_RESCALE, TERN_BAROSTAT_PARRINELLO_RAHMAN}) {
+        for (tern_coupling coupling :
+             {TERN_COUPLING_SEMI_ISOTROPIC, TERN_COUPLING_SURFACE_TENSION}) {
+            Vessel vessel(ctx, BOXES[0], {kind, {1, 0, 1}, {0, 0, 4.5e-5}, 1, 300, coupling}, 0.1);
+            vessel.apply(0, 3000);
+            const tern_triangular m = vessel.last().positions;
+            EXPECT_TRUE(m.xx == 1 && m.yy == 1 && m.zz > 1 && m.yx == 0 && m.zx == 0 && m.zy == 0);
+        }
+    }
+}
+
+TEST_P(Barostat, SemiIsotropicNoiseSharesTheVarianceOfTheVolume)
+{
+    const int count = 2000;
+    const tern_piston piston = {TERN_BAROSTAT_C_RESCALE,     {1, 0, 1}, {4.5e-5, 0, 4.5e-5}, 1, 300,
+                                TERN_COUPLING_SEMI_ISOTROPIC};
+    Vessel vessel(ctx, BOXES[0], piston, 0.01);
+    std::vector<double> area, height;
+    for (int step = 0; step < count; step++) {
+        vessel.apply(step, 1);
+        const tern_triangular m = vessel.last().positions;
+        area.push_back(std::log(double(m.xx) * m.yy) * std::sqrt(vessel.volume));
+        height.push_back(std::log(double(m.zz)) * std::sqrt(vessel.volume));
+    }
+    const double variance = 2 * BOLTZMANN * 300 * BAR * 4.5e-5 * 0.01;
+    EXPECT_NEAR(covariance(area) / (variance * 2 / 3), 1, SIGMAS * std::sqrt(2.0 / count));
+    EXPECT_NEAR(covariance(height) / (variance / 3), 1, SIGMAS * std::sqrt(2.0 / count));
+}
+
 TEST_P(Barostat, RefusesALargeChangeAndKeepsItsState)
 {
     for (tern_barostat_kind kind :
@@ -188,6 +220,9 @@ TEST_P(Barostat, RejectsBadArguments)
     EXPECT_TRUE(
         rejected(create({TERN_BAROSTAT_C_RESCALE, {NAN}, {1e-5}, 1, 300, TERN_COUPLING_ISOTROPIC}),
                  "finite"));
+    EXPECT_TRUE(
+        failed(create({TERN_BAROSTAT_C_RESCALE, {1}, {1e-5}, 1, 300, TERN_COUPLING_ANISOTROPIC}),
+               TERN_ERR_UNSUPPORTED, "pcoupltype"));
     ok(create({TERN_BAROSTAT_C_RESCALE, {1}, {1e-5}, 1, 300, TERN_COUPLING_ISOTROPIC}));
     EXPECT_TRUE(rejected(tern_barostat_apply(barostat, {}, nullptr, nullptr), "NULL"));
 }

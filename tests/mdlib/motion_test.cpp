@@ -76,6 +76,33 @@ TEST_P(Motion, RemovesEachGroupsDrift)
     }
 }
 
+TEST_P(Motion, RemovesARigidRotationAndSparesFrozenAxes)
+{
+    Random random(3);
+    const Vec spin(1, -2, 3), drift(0.5, 0, -1);
+    const Vecs x = add(random.vectors(500, 1), Vecs(500, Vec(5, 6, 7)), 1);
+    std::vector<float> masses;
+    Vecs rigid;
+    for (const Vec &at : x) {
+        masses.push_back(random.single(1, 16));
+        rigid.push_back(cross(spin, at) + drift);
+    }
+    Owned<tern_motion> motion(tern_motion_destroy);
+    ok(tern_motion_create(ctx, x.size(), masses.data(), nullptr, motion.out()));
+    const Buffer<tern_vec3> positions(ctx, narrow(x));
+    Buffer<tern_vec3> v(ctx, narrow(rigid));
+    const auto remove = [&] {
+        ok(tern_motion_remove_drift(motion, v));
+        ok(tern_motion_remove_rotation(motion, positions, v));
+    };
+    remove();
+    EXPECT_LT(distance(v.read(), Vecs(x.size(), Vec(0, 0, 0))), 1e-4); // of 40 nm/ps
+    v.write(narrow(rigid));
+    ok(tern_motion_freeze(motion, std::vector<uint8_t>(x.size(), 2).data()));
+    remove();
+    EXPECT_EQ(v.read()[7].y, narrow(rigid)[7].y);
+}
+
 TEST_P(Motion, RepeatsItsBitsAlsoInAGraph)
 {
     int run = 0;

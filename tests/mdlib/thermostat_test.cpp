@@ -16,11 +16,11 @@ struct Baths {
     Buffer<tern_thermostat_state> state;
 
     Baths(tern_context *context, tern_thermostat_kind kind, const std::vector<tern_bath> &baths,
-          uint64_t seed = 1)
+          uint64_t seed = 1, int chain_length = 0)
         : ctx(context), sums(ctx, baths.size() * TERN_COMPONENTS), state(ctx, 1)
     {
-        const tern_thermostat_options options = {sizeof options,        0.1, seed, kind,
-                                                 int32_t(baths.size()), 0};
+        const tern_thermostat_options options = {sizeof options,        0.1,         seed, kind,
+                                                 int32_t(baths.size()), chain_length};
         check(ctx, tern_thermostat_create(ctx, &options, baths.data(), thermostat.out()));
     }
     // Returns the kinetic energies after scaling.
@@ -139,6 +139,42 @@ TEST_P(Thermostat, AReplayedGraphSeesTheCounter)
         return tern_copy(ctx, counter, next, sizeof(int64_t));
     });
     EXPECT_EQ(baths.state.read()[0].scales[0], expected);
+}
+
+TEST_P(Thermostat, NoseHooverChainsConserveTheirEnergy)
+{
+    const tern_bath bath = {300, 300, 1};
+    Baths baths(ctx, TERN_THERMOSTAT_NOSE_HOOVER, {bath, {300, 300, -1}}, 1, 4);
+    const double start = 1.5 * mean_energy(bath);
+    Values kinetic = {start, start}, history;
+    for (int step = 0; step < 400; step++) {
+        kinetic = baths.apply(kinetic, {nullptr, step});
+        history.push_back(kinetic[0]);
+    }
+    EXPECT_NEAR(kinetic[0] + baths.state.read()[0].heat[0], start, 1e-4 * start);
+    EXPECT_NEAR(mean(history) / mean_energy(bath), 1, 0.02);
+    EXPECT_EQ(kinetic[1], start);
+}
+
+TEST_P(Thermostat, AnnealsOnceOrPeriodically)
+{
+    const tern_bath bath = {300, 50, 1e-9}; // without memory, the noise is sqrt(kT)
+    const double times[] = {0, 2, 3}, temperatures[] = {100, 300, 200};
+    const tern_annealing courses[] = {
+        {3, false, times, temperatures}, {3, true, times, temperatures}, {}};
+    Baths baths(ctx, TERN_THERMOSTAT_NONE, {bath, bath, bath});
+    ok(tern_thermostat_anneal(baths.thermostat, courses, 0.5, 0.25));
+    const Buffer<tern_friction> friction(ctx, 3);
+    const double cases[][4] = {
+        {0, 150, 150, 50}, {8, 250, 250, 50}, {10, 200, 100, 50}, {26, 200, 200, 50}};
+    for (const auto &expected : cases) {
+        ok(tern_thermostat_friction(baths.thermostat, {nullptr, int64_t(expected[0])}, friction));
+        for (size_t g = 0; g < 3; g++)
+            EXPECT_NEAR(std::pow(friction.read()[g].noise, 2) / BOLTZMANN, expected[g + 1], 1e-3);
+    }
+    const tern_annealing backwards[] = {{}, {}, {3, false, temperatures, times}};
+    EXPECT_TRUE(
+        rejected(tern_thermostat_anneal(baths.thermostat, backwards, 0, 1), "annealing-time"));
 }
 
 TEST_P(Thermostat, RejectsBadArguments)

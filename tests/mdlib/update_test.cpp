@@ -3,6 +3,7 @@
 #include <tern/update.h>
 
 #include "mdlib/molecules.h"
+#include "mdlib/statistics.h"
 
 namespace
 {
@@ -40,10 +41,15 @@ struct Dynamics : Trial {
     Buffer<tern_vec3> f;
 
     Dynamics(tern_context *ctx, Molecules &m, int order = 12, int iterations = 4)
+        : Dynamics(ctx, m, {sizeof(tern_update_options), DT, order, iterations, 0, 0})
+    {
+    }
+    Dynamics(tern_context *ctx, Molecules &m, const tern_update_options &options,
+             const uint8_t *frozen = nullptr)
         : Trial(ctx, m), forces(m.random.vectors(m.x.size(), 300)), f(ctx, narrow(forces))
     {
-        const tern_update_options options = {sizeof options, DT, order, iterations, 0, 0};
-        const tern_system system = system_of(m);
+        tern_system system = system_of(m);
+        system.frozen = frozen;
         check(ctx, tern_update_create(ctx, &options, update.out()));
         check(ctx, tern_update_set(update, &system));
         check(ctx, tern_update_set_pbc(update, pbc));
@@ -122,6 +128,181 @@ TEST_P(Update, MatchesLeapfrogWithShake)
             d.expect_shaken(m);
         }
     }
+}
+
+TEST_P(Update, SolvesCoupledTrianglesToATolerance)
+{
+    for (const float tolerance : {1e-4f, 1e-9f}) {
+        Molecules m = mixture(30, BOXES);
+        m.add_chain(1500);
+        const int centre = int(m.x.size());
+        m.add_star(3);
+        for (int k = 0; k < 3; k++)
+            m.join(centre + 1 + k, centre + 1 + (k + 1) % 3);
+        Dynamics d(ctx, m, {sizeof(tern_update_options), DT, 0, 0, tolerance, 0});
+        ok(d.step());
+        d.kick_and_drift(m);
+        EXPECT_LT(m.worst_error(d.whole()), tolerance + POSITION_TOLERANCE / 0.09);
+        if (tolerance < 1e-6f)
+            d.expect_shaken(m);
+    }
+}
+
+TEST_P(Update, ReportsAToleranceThatCannotBeMet)
+{
+    Molecules m(1, BOXES);
+    m.add_ring(3);
+    m.constraints[0].length *= 3;
+    Dynamics d(ctx, m, {sizeof(tern_update_options), DT, 0, 0, 1e-4f, 0});
+    ok(d.step());
+    EXPECT_TRUE(faulted("constraints"));
+}
+
+TEST_P(Update, KicksVelocitiesOffTheConstraints)
+{
+    for (const float tolerance : {0.0f, 1e-6f}) {
+        Molecules m = mixture(30, BOXES);
+        Dynamics d(ctx, m, {sizeof(tern_update_options), DT, 12, 4, tolerance, 1});
+        ok(tern_update_kick(d.update, nullptr, d.v, d.x, nullptr));
+        const Vecs v = widen(d.v.read());
+        // Rounded positions turn a bond by 1e-5, across speeds of several nm/ps.
+        for (const tern_constraint &c : m.all_constraints())
+            EXPECT_NEAR(dot(unit(m.x[c.atoms[0]] - m.x[c.atoms[1]]), v[c.atoms[0]] - v[c.atoms[1]]),
+                        0, 2e-4);
+        // A projection is orthogonal, by mass, to what it takes out.
+        double overlap = 0, kinetic = 0;
+        for (size_t i = 0; i < v.size(); i++) {
+            overlap += m.masses[i] * dot(v[i], d.speeds[i] - v[i]);
+            kinetic += m.masses[i] * dot(v[i], v[i]);
+        }
+        EXPECT_GT(kinetic, double(v.size()));
+        EXPECT_NEAR(overlap / kinetic, 0, 1e-5);
+    }
+}
+
+TEST_P(Update, HoldsFrozenComponents)
+{
+    Molecules m = mixture(30, BOXES);
+    std::vector<uint8_t> frozen(m.x.size());
+    for (uint8_t &axes : frozen)
+        axes = m.random.below(2) ? 0 : uint8_t(m.random.below(8));
+    Dynamics d(ctx, m, {sizeof(tern_update_options), DT, 12, 4, 0, 0}, frozen.data());
+    const Buffer<tern_friction> friction(ctx, std::vector<tern_friction>{{0.01f, 0.2f}});
+    const tern_noise noise = {friction, 1, {}};
+    const tern_triangular growth = {1.001f, 0, 0, 1.001f, 0, 1.001f};
+    const Floats before = d.x.read();
+    ok(tern_update_set_noise(d.update, &noise));
+    ok(d.step());
+    ok(tern_update_scale_coordinates(d.update, &growth, d.x));
+    const Floats x = d.x.read(), v = d.v.read();
+    float tern_vec3::*const axes[] = {&tern_vec3::x, &tern_vec3::y, &tern_vec3::z};
+    for (size_t i = 0; i < x.size(); i++) {
+        for (int k = 0; k < 3 && m.masses[i] > 0; k++) {
+            const bool held = frozen[i] >> k & 1;
+            EXPECT_EQ(v[i].*axes[k] == 0, held) << i;
+            EXPECT_TRUE(!held || x[i].*axes[k] == before[i].*axes[k]) << i;
+        }
+    }
+}
+
+TEST_P(Update, ConstrainsToAFrozenAtom)
+{
+    Molecules m(3, BOXES);
+    m.add_star(3);
+    m.add_chain(6);
+    std::vector<uint8_t> frozen(m.x.size());
+    frozen[1] = frozen[4] = frozen[5] = 7;
+    Dynamics d(ctx, m, {sizeof(tern_update_options), DT, 12, 4, 0, 0}, frozen.data());
+    ok(d.step());
+    EXPECT_LT(m.worst_error(d.whole()), POSITION_TOLERANCE / 0.09);
+}
+
+// Langevin dynamics without forces, at kT = 2.5 kJ/mol.
+struct Stirred : Dynamics {
+    static constexpr double THERMAL = 2.5, LOSS = 0.2;
+    Buffer<tern_friction> friction;
+    int64_t steps = 0;
+
+    Stirred(tern_context *ctx, Molecules &m)
+        : Dynamics(ctx, m, 8, 2),
+          friction(ctx, std::vector<tern_friction>{
+                            {float(LOSS), float(std::sqrt(THERMAL * LOSS * (2 - LOSS)))}})
+    {
+        f.write(Floats(m.x.size()));
+    }
+    void run(tern_context *ctx, int count)
+    {
+        for (int i = 0; i < count; i++) {
+            const tern_noise noise = {friction, 5, {nullptr, steps++}};
+            check(ctx, tern_update_set_noise(update, &noise));
+            check(ctx, step());
+        }
+    }
+};
+
+TEST_P(Update, LangevinBathSharesEnergyEqually)
+{
+    const std::function<void(Molecules &)> kinds[] = {
+        [](Molecules &m) { m.add_water(); }, [](Molecules &m) { m.add_star(2); },
+        [](Molecules &m) { m.add_chain(5); }, [](Molecules &m) { m.add_free(23); }};
+    for (const auto &add : kinds) {
+        Molecules m(2, BOXES);
+        for (int i = 0; i < 200; i++)
+            add(m);
+        Stirred d(ctx, m);
+        const int samples = 20;
+        double twice_kinetic = 0;
+        for (int sample = 0; sample < samples; sample++) {
+            d.run(ctx, 20); // the energy's memory falls to 1e-4
+            const Vecs v = widen(d.v.read());
+            for (size_t i = 0; i < v.size(); i++)
+                twice_kinetic += m.masses[i] * dot(v[i], v[i]);
+        }
+        const double degrees = samples * double(3 * m.x.size() - m.all_constraints().size());
+        EXPECT_NEAR(twice_kinetic / (degrees * d.THERMAL), 1, SIGMAS * std::sqrt(2 / degrees));
+        EXPECT_LT(m.worst_error(d.whole()), 1e-4);
+    }
+}
+
+TEST_P(Update, LangevinParticlesAreNormalAndDiffuse)
+{
+    const int count = 10000, steps = 50;
+    const float mass = 2.5f;
+    Molecules m(4, BOXES);
+    for (int i = 0; i < count; i++)
+        m.add_free(mass);
+    Stirred d(ctx, m);
+    d.run(ctx, steps);
+    const Vecs v = widen(d.v.read()), x = d.whole();
+    double square = 0, fourth = 0, mixed = 0, travel = 0;
+    for (size_t i = 0; i < v.size(); i++) {
+        square += dot(v[i], v[i]) / (3 * count);
+        fourth += (std::pow(v[i].x, 4) + std::pow(v[i].y, 4) + std::pow(v[i].z, 4)) / (3 * count);
+        mixed += (v[i].x * v[i].y + v[i].y * v[i].z + v[i].z * v[i].x) / (3 * count);
+        travel += dot(x[i] - m.x[i], x[i] - m.x[i]) / (3 * count);
+    }
+    const double error = SIGMAS / std::sqrt(3.0 * count);
+    EXPECT_NEAR(square, 1, std::sqrt(2) * error);
+    EXPECT_NEAR(fourth, 3, std::sqrt(96) * error);
+    EXPECT_NEAR(mixed, 0, error);
+    // The path is the trapezoid sum of velocities whose correlation falls by LOSS each step.
+    double expected = 0;
+    for (int a = 0; a <= steps; a++)
+        for (int b = 0; b <= steps; b++)
+            expected += (a % steps ? DT : DT / 2) * (b % steps ? DT : DT / 2) *
+                        std::pow(1 - d.LOSS, std::abs(a - b));
+    EXPECT_NEAR(travel / expected, 1, std::sqrt(2) * error);
+}
+
+TEST_P(Update, LangevinStepsRepeatTheirBits)
+{
+    expect_reproducible([&] {
+        Molecules m = mixture(300, BOXES);
+        m.add_chain(1200);
+        Stirred d(ctx, m);
+        d.run(ctx, 3);
+        return d.results();
+    });
 }
 
 TEST_P(Update, ScalesByGroupAndSparesAtomsInNone)

@@ -21,15 +21,22 @@ class Dynamics : public PeptideTest
 {
 protected:
     // Coupling that is strong enough to move far more energy than the integrator's error does.
-    void expect_conserved(tern_thermostat_kind thermostat, tern_barostat_kind barostat)
+    void expect_conserved(tern_thermostat_kind thermostat, tern_barostat_kind barostat,
+                          tern_coupling coupling = TERN_COUPLING_ISOTROPIC)
     {
         const tern_bath bath = {settings.baths[0].degrees_of_freedom, 360.0, 0.2};
         settings.baths = &bath;
         settings.thermostat = thermostat;
-        settings.piston = {barostat, {3000.0}, {4.5e-5}, 1.0, 360.0, TERN_COUPLING_ISOTROPIC};
+        settings.piston = {
+            barostat, {3000, 3000, 3000}, {4.5e-5, 4.5e-5, 4.5e-5, 2e-5, 2e-5, 2e-5}, 1.0, 360.0,
+            coupling};
         settings.time_step = 0.001;
         settings.step_count = 200;
         every.thermostat = every.barostat = every.sample = every.energies = 5;
+        // Leap-frog's Nose-Hoover energy lags by half an interval of coupling.
+        if (thermostat == TERN_THERMOSTAT_NOSE_HOOVER &&
+            settings.integrator == TERN_INTEGRATOR_LEAPFROG)
+            every.thermostat = 1;
         ok(run());
         const auto frames = energies();
         EXPECT_GT(spread(frames, "Total Energy"), 500.0);
@@ -66,6 +73,43 @@ TEST_P(Dynamics, AccountsForBerendsenBaths)
 TEST_P(Dynamics, AccountsForAnInertialBox)
 {
     expect_conserved(TERN_THERMOSTAT_V_RESCALE, TERN_BAROSTAT_PARRINELLO_RAHMAN);
+}
+
+TEST_P(Dynamics, AccountsForNoseHooverAndAShearingBox)
+{
+    expect_conserved(TERN_THERMOSTAT_NOSE_HOOVER, TERN_BAROSTAT_PARRINELLO_RAHMAN,
+                     TERN_COUPLING_ANISOTROPIC);
+    EXPECT_GT(spread(energies(), "Box-YX"), 1e-4);
+}
+
+TEST_P(Dynamics, AccountsForVelocityVerletWithChains)
+{
+    settings.integrator = TERN_INTEGRATOR_VELOCITY_VERLET;
+    settings.chain_length = 3;
+    expect_conserved(TERN_THERMOSTAT_NOSE_HOOVER, TERN_BAROSTAT_C_RESCALE,
+                     TERN_COUPLING_SEMI_ISOTROPIC);
+}
+
+TEST_P(Dynamics, ReportsPairEnergiesByGroup)
+{
+    std::vector<uint8_t> groups(input.system.atom_count);
+    for (size_t i = 0; i < groups.size(); i++)
+        groups[i] = i % 2;
+    const char *const names[] = {"A", "B"};
+    input.system.energy_groups = {2, names, groups.data()};
+    settings.step_count = 4;
+    every.sample = every.energies = 2;
+    ok(run());
+    const auto last = energies().back().value;
+    for (const auto &[term, part] : std::map<std::string, std::string>{{"LJ (SR)", "LJ-SR"},
+                                                                       {"Coulomb (SR)", "Coul-SR"},
+                                                                       {"LJ-14", "LJ-14"},
+                                                                       {"Coulomb-14", "Coul-14"}}) {
+        const double parts[] = {last.at(part + ":A-A"), last.at(part + ":A-B"),
+                                last.at(part + ":B-B")};
+        EXPECT_NEAR(parts[0] + parts[1] + parts[2], last.at(term),
+                    1e-5 * (std::fabs(parts[0]) + std::fabs(parts[1]) + std::fabs(parts[2])));
+    }
 }
 
 // Repelling atoms on a grid that fly towards its centre, so that the pair list keeps growing.

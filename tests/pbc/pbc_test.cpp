@@ -128,6 +128,25 @@ TEST_P(Pbc, ScalesEachBoxVector)
     EXPECT_LT(norm(d.read()[0]), FAR_TOLERANCE);
 }
 
+TEST_P(Pbc, ReducesAShearedBox)
+{
+    const tern_triangular start = {4, 2, 2, 4, 2, 4}, shear = {1, 0.25f, 0, 1, 0.125f, 1};
+    const Cell pbc(ctx, &start);
+    tern_triangular box;
+    ok(tern_pbc_reduce(pbc));
+    ok(tern_pbc_get_box(pbc, &box));
+    EXPECT_TRUE(box.yx == 2 && box.zx == 2 && box.zy == 2);
+    const Buffer<tern_triangular> matrix(ctx, std::vector{shear});
+    ok(tern_pbc_scale(pbc, matrix)); // rows (3, 4, 0) and (2.5, 2.5, 4)
+    ok(tern_pbc_reduce(pbc));
+    ok(tern_pbc_get_box(pbc, &box));
+    EXPECT_TRUE(box.yx == -1 && box.zx == -0.5f && box.zy == -1.5f);
+    const tern_triangular unreduced = {4, 2.5f, 0, 4, 0, 4};
+    ok(tern_pbc_set_box(pbc, &unreduced));
+    ok(tern_pbc_get_box(pbc, &box));
+    EXPECT_EQ(box.yx, -1.5f);
+}
+
 TEST_P(Pbc, KeepsItsShapeThroughManyScalings)
 {
     const float factor = 1.0000002f;
@@ -148,7 +167,7 @@ TEST_P(Pbc, RejectsBadBoxesAndKeepsTheOldOne)
          {tern_triangular{0, 0, 0, 1, 0, 1}, {1, 0, 0, NAN, 0, 1}, {1, 0, 0, 1, 0, 2e4f}})
         EXPECT_TRUE(rejected(tern_pbc_set_box(pbc, &box), "diagonal"));
     for (tern_triangular box :
-         {tern_triangular{1, 0.51f, 0, 9, 0, 9}, {1, 0, NAN, 9, 0, 9}, {9, 0, 0, 1, -0.51f, 9}})
+         {tern_triangular{1, 0.76f, 0, 9, 0, 9}, {1, 0, NAN, 9, 0, 9}, {9, 0, 0, 1, -0.76f, 9}})
         EXPECT_TRUE(rejected(tern_pbc_set_box(pbc, &box), "too skewed"));
     EXPECT_TRUE(rejected(tern_pbc_set_box(pbc, nullptr), "NULL"));
     EXPECT_TRUE(rejected(tern_pbc_scale(pbc, nullptr), "NULL"));
