@@ -155,7 +155,7 @@ TERN_INLINE void steepest_decide(const descent_args *a, descent_state *s, double
     s->taken = s->rounds == 0 || energy < s->energy;
     s->move = s->rounds == 0 ? a->settings.first_move : fmin(s->move * (s->taken ? 1.2 : 0.5), 0.5);
     const double largest = sqrt(s->taken ? found->largest : s->best.largest);
-    s->at = s->move / fmax(a->force_cap > 0 ? fmin(largest, a->force_cap) : largest, 1e-30);
+    s->at = s->move / fmax(a->force_cap > 0 ? fmin(largest, (double)a->force_cap) : largest, 1e-30);
     if (s->move < 1e-6)
         s->outcome = DESCENT_STALLED;
 }
