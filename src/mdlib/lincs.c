@@ -110,8 +110,9 @@ static tern_status make_batches(tern_lincs *self, tern_pool *scratch, const grap
         length = collect_set(g, root, length, &has_triangle);
         const lincs_batch set = {begin, length, has_triangle ? 2 * order : order, 0,
                                  has_triangle ? 0.01f : 0.1f};
-        lincs_batch *last = self->batch_count > 0 ? &batches[self->batch_count - 1] : NULL;
-        if (last && last->error_limit == set.error_limit && set.end - last->begin <= LINCS_TEAM)
+        lincs_batch *last = &batches[max_int(self->batch_count - 1, 0)];
+        if (self->batch_count > 0 && last->error_limit == set.error_limit &&
+            set.end - last->begin <= LINCS_TEAM)
             last->end = set.end;
         else
             batches[self->batch_count++] = set;
