@@ -71,21 +71,39 @@ TERN_INLINE double chain_advance(const bath_chain *c, double kinetic, double tim
     return scale;
 }
 
-TERN_INLINE void nose_hoover(const thermostat_args *a, int32_t group, const tern_bath *bath,
-                             double kinetic)
+/* The masses follow from `temperature`, which annealing does not change. */
+TERN_INLINE bath_chain chain_of(tern_thermostat_state *s, int32_t group, int32_t length,
+                                const tern_bath *bath, double temperature)
 {
-    tern_thermostat_state *s = a->state;
-    const tern_step start = {NULL, 0};
-    const double period = bath->time_constant / (2.0 * TERN_PI), interval = a->options.interval;
-    const int32_t length = max_int((int32_t)a->options.chain_length, 1), first = group * length;
+    const double period = fmax(bath->time_constant, 0.0) / (2.0 * TERN_PI);
+    const int32_t first = group * length;
     const bath_chain c = {s->positions + first,
                           s->velocities + first,
                           length,
                           bath->degrees_of_freedom,
                           TERN_BOLTZMANN * bath->temperature,
-                          TERN_BOLTZMANN * bath_at(a, group, start).temperature * period * period};
+                          TERN_BOLTZMANN * temperature * period * period};
+    return c;
+}
+
+TERN_INLINE double chain_energy(const bath_chain *c)
+{
+    double energy = 0.0;
+    for (int32_t k = 0; k < c->length; k++)
+        energy += link_degrees(c, k) * (0.5 * c->mass * c->v[k] * c->v[k] + c->thermal * c->x[k]);
+    return energy;
+}
+
+TERN_INLINE void nose_hoover(const thermostat_args *a, int32_t group, const tern_bath *bath,
+                             double kinetic)
+{
+    tern_thermostat_state *s = a->state;
+    const tern_step start = {NULL, 0};
+    const double interval = a->options.interval;
+    const bath_chain c = chain_of(s, group, max_int((int32_t)a->options.chain_length, 1), bath,
+                                  bath_at(a, group, start).temperature);
     s->scales[group] = s->final_scales[group] = 1.0f;
-    if (!(period > 0.0 && c.mass > 0.0 && c.degrees > 0.0))
+    if (!(c.mass > 0.0 && c.degrees > 0.0))
         return;
     if (a->options.chain_length > 0) {
         s->scales[group] = (float)chain_advance(&c, kinetic, 0.5 * interval);
@@ -96,10 +114,7 @@ TERN_INLINE void nose_hoover(const thermostat_args *a, int32_t group, const tern
         s->scales[group] = (float)(1.0 - 0.5 * interval * c.v[0]);
         s->final_scales[group] = (float)(1.0 / (1.0 + 0.5 * interval * c.v[0]));
     }
-    s->heat[group] = 0.0;
-    for (int32_t k = 0; k < length; k++)
-        s->heat[group] +=
-            link_degrees(&c, k) * (0.5 * c.mass * c.v[k] * c.v[k] + c.thermal * c.x[k]);
+    s->heat[group] = chain_energy(&c);
 }
 
 /* The new kinetic energy over the old; `target` is the bath's mean over the old. */

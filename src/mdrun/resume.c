@@ -152,7 +152,7 @@ static tern_status load_state(tern_engine *e, tern_pool *scratch, const tern_cpt
     TERN_TRY(
         tern_motion_kinetic_energy(e->heat_groups, e->v, e->state->kinetic[(c->step + 1) % 2]));
     TERN_TRY(tern_download(ctx, state, e->state, e->state_size));
-    tern_state_import(c, state);
+    tern_state_import(c, e->input->parameters.baths, state);
     state_field fields[MAX_STATE_FIELDS];
     const size_t field_count = tern_state_fields(c->group_count, fields);
     for (const state_field *f = fields; f < fields + field_count; f++) {

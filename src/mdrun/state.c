@@ -5,6 +5,7 @@
 
 #include "core/fixed.h"
 #include "mdlib/barostat_kernels.h"
+#include "mdlib/thermostat_kernels.h"
 
 #define FIELD(member, element, count)                                                              \
     {                                                                                              \
@@ -52,7 +53,7 @@ void tern_state_export(const run_state *state, exported_state *room, tern_checkp
     c->chain_velocities = state->thermostat.velocities;
 }
 
-void tern_state_import(const tern_checkpoint *c, run_state *state)
+void tern_state_import(const tern_checkpoint *c, const tern_bath *baths, run_state *state)
 {
     if (c->box_velocity)
         triangular_unpack(*c->box_velocity, state->barostat.box_velocity);
@@ -60,6 +61,11 @@ void tern_state_import(const tern_checkpoint *c, run_state *state)
     if (c->chain_positions && c->chain_velocities && links <= TERN_MAX_LINKS) {
         memcpy(state->thermostat.positions, c->chain_positions, links * sizeof(double));
         memcpy(state->thermostat.velocities, c->chain_velocities, links * sizeof(double));
+        for (int32_t g = 0; g < c->group_count; g++) {
+            const bath_chain chain =
+                chain_of(&state->thermostat, g, c->chain_length, &baths[g], baths[g].temperature);
+            state->thermostat.heat[g] = chain_energy(&chain);
+        }
     }
     if (c->previous_pressure)
         memcpy(state->stress.pressure, c->previous_pressure, sizeof state->stress.pressure);

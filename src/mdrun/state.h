@@ -76,7 +76,7 @@ typedef struct exported_state {
 /* To and from the coupling variables that GROMACS knows. The checkpoint has its step and group
  * count, and then points into the state and the room. The kinetic energy is not imported. */
 void tern_state_export(const run_state *state, exported_state *room, tern_checkpoint *checkpoint);
-void tern_state_import(const tern_checkpoint *checkpoint, run_state *state);
+void tern_state_import(const tern_checkpoint *checkpoint, const tern_bath *baths, run_state *state);
 
 /* It stops at a fault, so it tells where that was raised. */
 typedef struct run_clock {
