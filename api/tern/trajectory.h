@@ -21,7 +21,7 @@ TERN_API tern_status tern_trajectory_open(tern_context *ctx, const char *path,
  *  frame has none. A .gro title without `step=` gives the frame's index, from 0, and one without
  *  `t=` a time of 0. Binary formats hold a step as 32 signed bits. Frames may differ in their atom
  * counts.
- *  @param[out] frame Valid until the next call. NULL once the file has ended.
+ *  `*frame` is valid until the next call, and NULL once the file has ended.
  *  @return TERN_ERR_IO; TERN_ERR_FORMAT, with the frame's index, if it is cut short or damaged.
  *  After a failure, the trajectory can only be closed. */
 TERN_API tern_status tern_trajectory_next(tern_trajectory *self, const tern_frame **frame);

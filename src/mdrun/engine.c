@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "mdlib/frozen.h"
+
 #include "mdrun/molecules.h"
 
 typedef struct request {
@@ -246,10 +248,30 @@ static tern_status place_sites(tern_engine *self, tern_pool *scratch)
     return tern_copy(scratch->ctx, self->x, input->x, n * sizeof *input->x);
 }
 
+/* As in GROMACS, constraints between frozen atoms are met once, with equal weights. */
+static tern_status constrain_frozen(tern_engine *self, tern_pool *scratch)
+{
+    tern_system thawed = self->input->system;
+    float *masses = tern_pool_host(scratch, thawed.atom_count, sizeof *masses);
+    tern_vec3 *rest = tern_pool_buffer(scratch, thawed.atom_count, sizeof *rest);
+    TERN_TRY(scratch->status);
+    for (size_t i = 0; i < thawed.atom_count; i++)
+        masses[i] = thawed.masses[i] > 0 && frozen_axes(thawed.frozen, (int32_t)i) == FROZEN_WHOLLY
+                        ? 1e8f
+                        : thawed.masses[i];
+    thawed.masses = masses;
+    thawed.frozen = NULL;
+    TERN_TRY(tern_update_set(self->update, &thawed));
+    TERN_TRY(tern_update_constrain(self->update, rest, self->x));
+    return tern_update_set(self->update, &self->input->system);
+}
+
 /* The search at the end sizes the pair list, and reports what went wrong before it. */
 static tern_status settle_start(tern_engine *self, tern_pool *scratch)
 {
     if (!self->input->parameters.continuation) {
+        if (self->input->system.frozen)
+            TERN_TRY(constrain_frozen(self, scratch));
         TERN_TRY(tern_update_constrain(self->update, self->v, self->x));
         if (self->momentum_groups)
             TERN_TRY(tern_engine_remove_motion(self));

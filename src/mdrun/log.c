@@ -97,6 +97,10 @@ static void describe_coupling(run_log *log, const tern_engine *e)
     if (e->barostat)
         print(log, ", every %d steps; %g bar, tau %g ps", p->every.barostat,
               p->piston.pressure[TERN_XX], p->piston.time_constant);
+    if (p->piston.kind == TERN_BAROSTAT_PARRINELLO_RAHMAN &&
+        p->piston.coupling == TERN_COUPLING_SURFACE_TENSION)
+        put(log, "\nNote:          as in GROMACS, this barostat divides the tension by the box's "
+                 "width, not its height");
     print(log, "\nSeed:          %" PRId64 "\n", (int64_t)p->seed);
 }
 

@@ -112,6 +112,26 @@ TEST_P(Dynamics, ReportsPairEnergiesByGroup)
     }
 }
 
+TEST_P(Dynamics, ConstrainsFrozenAtomsOnceAndThenHoldsThem)
+{
+    const size_t n = input.system.atom_count;
+    const tern_constraint bond = input.system.constraints[0];
+    std::vector<uint8_t> frozen(n, 0);
+    std::fill_n(frozen.begin(), input.system.waters[0].atoms[0], 7); // the peptide
+    std::vector<tern_vec3> x(input.x, input.x + n);
+    x[bond.atoms[1]].x += 0.01f, x[bond.atoms[1]].y += 0.004f;
+    input.system.frozen = frozen.data();
+    input.x = x.data();
+    settings.continuation = false;
+    settings.piston.kind = TERN_BAROSTAT_NONE;
+    settings.step_count = every.positions = 10;
+    ok(run());
+    const auto frames = trajectory();
+    const tern_vec3 a = frames.at(1).x[bond.atoms[0]], b = frames[1].x[bond.atoms[1]];
+    EXPECT_NEAR(std::hypot(a.x - b.x, a.y - b.y, a.z - b.z), bond.length, 1e-5);
+    EXPECT_EQ(b.x, frames[0].x[bond.atoms[1]].x);
+}
+
 // Repelling atoms on a grid that fly towards its centre, so that the pair list keeps growing.
 struct Implosion {
     static constexpr int SIDE = 8;

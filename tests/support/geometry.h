@@ -259,7 +259,7 @@ inline Vecs wrapping(const Vecs &x, const tern_triangular *box)
 // Returns x + shifts in floats, and moves x by the rounding so that both describe the same atoms.
 inline Floats shifted(Vecs &x, const Vecs &shifts)
 {
-    const Floats result = narrow(add(x, shifts));
+    Floats result = narrow(add(x, shifts));
     x = add(widen(result), shifts, -1);
     return result;
 }
