@@ -7,7 +7,7 @@ endif()
 
 option(TERN_TESTS "Build the tests, which need GoogleTest" OFF)
 option(TERN_WERROR "Treat compiler warnings as errors" OFF)
-set(TERN_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+set(TERN_SANITIZE "" CACHE STRING "Sanitizers for the C code, such as address,undefined")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)

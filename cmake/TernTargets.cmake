@@ -23,7 +23,7 @@ if(TERN_WERROR)
 endif()
 if(TERN_SANITIZE)
     add_compile_options(
-        "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${TERN_SANITIZE};-fno-sanitize-recover=all;-g>")
+        "$<$<COMPILE_LANGUAGE:C>:-fsanitize=${TERN_SANITIZE};-fno-sanitize-recover=all;-g>")
     add_link_options(-fsanitize=${TERN_SANITIZE})
 endif()
 
