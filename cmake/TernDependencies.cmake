@@ -13,5 +13,7 @@ set(TERN_LINK_LIBRARIES
     ${TERN_FFTW_THREADS_LIBRARY} ${TERN_FFTW_LIBRARY} ${TERN_MD_LIBRARY}
     OpenMP::OpenMP_C Threads::Threads m)
 if(TERN_CUDA)
-    list(APPEND TERN_LINK_LIBRARIES CUDA::cudart_static CUDA::cufft)
+    # CMake leaves the toolkit's own folder out of the run path, and the loader may not know it.
+    get_filename_component(cufft_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
+    list(APPEND TERN_LINK_LIBRARIES CUDA::cudart_static CUDA::cufft -Wl,-rpath,${cufft_folder})
 endif()
