@@ -101,7 +101,7 @@ static tern_status read_whole(tern_cpt *self, tern_pool *scratch, tern_input *in
 static tern_status build(void *object, tern_pool *scratch, const void *path)
 {
     tern_input input;
-    tern_status status = tern_input_open(&input, scratch->ctx, path);
+    tern_status status = tern_input_open(&input, scratch->ctx, path, "regular");
     if (status == TERN_OK)
         status = read_whole(object, scratch, &input);
     tern_input_close(&input);

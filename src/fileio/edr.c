@@ -119,7 +119,7 @@ tern_status tern_edr_verify(tern_context *ctx, const char *path, size_t column_c
     TERN_TRY(check_columns(ctx, path ? path : "an energy file", column_count, labels));
     tern_input input;
     tern_pool scratch = tern_pool_of(ctx);
-    tern_status status = tern_input_open(&input, ctx, path);
+    tern_status status = tern_input_open(&input, ctx, path, "regular");
     if (status == TERN_OK)
         status = compare_header(&input, &scratch, column_count, labels);
     tern_input_close(&input);

@@ -12,7 +12,7 @@ static tern_status fail(tern_input *self, int error)
     return tern_cursor_fail(&self->cursor, TERN_ERR_IO, "cannot be read: %s", reason);
 }
 
-tern_status tern_input_open(tern_input *self, tern_context *ctx, const char *path)
+tern_status tern_input_open(tern_input *self, tern_context *ctx, const char *path, const char *kind)
 {
     *self = (tern_input){.cursor = {.ctx = ctx, .path = path, .real_size = sizeof(float)}};
     TERN_REQUIRE(ctx, path && *path, "the path of an input file is empty");
@@ -23,8 +23,8 @@ tern_status tern_input_open(tern_input *self, tern_context *ctx, const char *pat
     if (!self->is_open || fstat(self->descriptor, &info) != 0)
         return fail(self, errno);
     if (!S_ISREG(info.st_mode))
-        return tern_cursor_fail(&self->cursor, TERN_ERR_IO, "is %s, not a regular file",
-                                S_ISDIR(info.st_mode) ? "a directory" : "a pipe or a device");
+        return tern_cursor_fail(&self->cursor, TERN_ERR_IO, "is %s, not a %s file",
+                                S_ISDIR(info.st_mode) ? "a directory" : "a pipe or a device", kind);
     self->size = (uint64_t)info.st_size;
     return self->size > 0 ? TERN_OK : tern_cursor_fail(&self->cursor, TERN_ERR_FORMAT, "is empty");
 }

@@ -12,8 +12,10 @@ typedef struct tern_input {
     uint64_t size;
 } tern_input;
 
-/* Borrows the path. The input must be closed, whatever the result. */
-tern_status tern_input_open(tern_input *self, tern_context *ctx, const char *path);
+/* Borrows the path; `kind` says what sort of file a directory is not.
+ * The input must be closed, whatever the result. */
+tern_status tern_input_open(tern_input *self, tern_context *ctx, const char *path,
+                            const char *kind);
 void tern_input_close(tern_input *self);
 
 /* Copies bytes that lie within the file to `to`, and points the cursor at them. */

@@ -1,11 +1,9 @@
 /* Opens a .tpr file, checks its header and reads its body part by part. */
 #include "fileio/tpr.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "fileio/input.h"
 
 enum { MAX_HEADER_SIZE = 1024, MAX_BODY_GIB = 8, PACKED_GENERATION = 27 };
 
@@ -22,24 +20,10 @@ typedef struct header {
     uint64_t body_size;
 } header;
 
-static tern_status fail_to_read(tern_cursor *c, int error)
-{
-    char reason[128] = "unknown error";
-    (void)strerror_r(error, reason, sizeof reason);
-    return tern_cursor_fail(c, TERN_ERR_IO, "cannot be read: %s", reason);
-}
-
 /* Points the cursor at a copy of part of the file. */
-static tern_status load(tern_cursor *c, int file, size_t offset, size_t size, uint8_t *to)
+static tern_status load(tern_cursor *c, tern_input *file, size_t offset, size_t size, uint8_t *to)
 {
-    for (size_t done = 0; done < size;) {
-        const ssize_t got = pread(file, to + done, size - done, (off_t)(offset + done));
-        if (got < 0 && errno != EINTR)
-            return fail_to_read(c, errno);
-        if (got == 0)
-            return tern_cursor_fail(c, TERN_ERR_FORMAT, "is truncated: it shrank as it was read");
-        done += got > 0 ? (size_t)got : 0;
-    }
+    TERN_TRY(tern_input_load(file, offset, size, to));
     c->at = to;
     c->end = to + size;
     return TERN_OK;
@@ -113,18 +97,10 @@ static tern_status check_size(tern_cursor *c, uint64_t announced, uint64_t prese
 }
 
 /* Leaves the cursor on the body, which is loaded only once the header is known to be good. */
-static tern_status load_body(tpr_reader *r, int file, header *h)
+static tern_status load_body(tpr_reader *r, tern_input *file, header *h)
 {
     tern_cursor *c = &r->cursor;
-    struct stat info;
-    if (fstat(file, &info) != 0)
-        return fail_to_read(c, errno);
-    if (!S_ISREG(info.st_mode))
-        return tern_cursor_fail(c, TERN_ERR_IO, "is %s, not a .tpr file",
-                                S_ISDIR(info.st_mode) ? "a directory" : "a pipe or a device");
-    const uint64_t size = (uint64_t)info.st_size;
-    if (size == 0)
-        return tern_cursor_fail(c, TERN_ERR_FORMAT, "is empty");
+    const uint64_t size = file->size;
     uint8_t *start = tpr_allocate(r, r->scratch, MAX_HEADER_SIZE, 1);
     TERN_TRY(c->status);
     TERN_TRY(load(c, file, 0, size < MAX_HEADER_SIZE ? (size_t)size : MAX_HEADER_SIZE, start));
@@ -193,13 +169,12 @@ static tern_status build(void *object, tern_pool *scratch, const void *path)
                     .pool = &self->pool,
                     .scratch = scratch,
                     .input = &self->input};
-    /* Without O_NONBLOCK, a named pipe would wait for a writer. */
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return fail_to_read(&r.cursor, errno);
+    tern_input file;
     header h = {0};
-    const tern_status status = load_body(&r, file, &h);
-    close(file);
+    tern_status status = tern_input_open(&file, scratch->ctx, path, ".tpr");
+    if (status == TERN_OK)
+        status = load_body(&r, &file, &h);
+    tern_input_close(&file);
     return status == TERN_OK ? read_body(&r, &h) : status;
 }
 

@@ -65,7 +65,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
                    {".gro", tern_read_gro_frame}};
     tern_trajectory *self = object;
     const char *path = arguments;
-    TERN_TRY(tern_input_open(&self->input, scratch->ctx, path));
+    TERN_TRY(tern_input_open(&self->input, scratch->ctx, path, "regular"));
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < TERN_COUNT_OF(formats); i++)
         if (strcasecmp(dot, formats[i].extension) == 0)

@@ -122,19 +122,19 @@ static tern_status write_compressed(run_files *self, tern_frame frame)
                           self->input->parameters.compressed_precision);
 }
 
-static tern_status write_energies(run_files *self, const output_frame *frame, double time)
+static tern_status write_energies(run_files *self, const output_frame *frame)
 {
     const energy_columns *columns = &self->columns;
     tern_energy_value *values = self->values;
     for (size_t k = 0; k < columns->count; k++)
         values[k] = frame->ledger.quantities[columns->quantities[k]];
     if (frame->plan & PLAN_WRITE_LOG)
-        TERN_TRY(tern_log_energies(&self->log, columns, frame->step, time, values));
+        TERN_TRY(tern_log_energies(&self->log, columns, frame->step, frame->time, values));
     if (!(frame->plan & PLAN_WRITE_ENERGIES))
         return TERN_OK;
     const tern_energy_frame energies = {
         frame->step,
-        time,
+        frame->time,
         self->input->parameters.time_step,
         self->run.kind == RUN_DYNAMICS ? frame->step - self->last_energy_step : 1,
         frame->ledger.sample_count,
@@ -221,7 +221,7 @@ tern_status tern_files_write(run_files *self, output_frame *frame)
     if (plan & PLAN_WRITE_COMPRESSED)
         TERN_TRY(write_compressed(self, whole));
     if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG))
-        TERN_TRY(write_energies(self, frame, whole.time));
+        TERN_TRY(write_energies(self, frame));
     if (plan & PLAN_WRITE_STRUCTURE && self->paths[FILE_STRUCTURE])
         TERN_TRY(write_structure(self, &whole, frame->x));
     return TERN_OK;

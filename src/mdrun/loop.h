@@ -14,15 +14,13 @@ typedef struct md_loop {
     tern_pool pool;
     tern_mdrun_options options;
     run_kind kind;
-    tern_run_input input;       /* as the engine gets it */
-    tern_integrator integrator; /* these three as the user gave them */
-    tern_barostat_kind barostat;
-    bool continuation;
-    tern_cpt *earlier;           /* the checkpoint that the run continues from */
-    int64_t last_step;           /* of such a run */
-    tern_trajectory *trajectory; /* of a rerun */
-    const tern_frame *frame;     /* its next */
-    tern_context *host;          /* the files' */
+    tern_run_input input;         /* as the engine gets it */
+    const tern_parameters *given; /* as the user gave them */
+    tern_cpt *earlier;            /* the checkpoint that the run continues from */
+    int64_t last_step;            /* of such a run */
+    tern_trajectory *trajectory;  /* of a rerun */
+    const tern_frame *frame;      /* its next */
+    tern_context *host;           /* the files' */
     tern_engine *engine;
     frame_writer *writer;
     run_files *files;

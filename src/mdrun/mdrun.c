@@ -26,11 +26,9 @@ static tern_status read_options(md_loop *loop, const request *r)
     TERN_REQUIRE(ctx, (unsigned)o->append <= TERN_APPEND_NO,
                  "there is no way of appending with number %d", o->append);
     loop->input = *r->input;
-    loop->integrator = r->input->parameters.integrator;
-    loop->barostat = r->input->parameters.piston.kind;
-    loop->continuation = r->input->parameters.continuation;
-    const bool minimises = loop->integrator == TERN_INTEGRATOR_STEEPEST_DESCENT ||
-                           loop->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT;
+    loop->given = &r->input->parameters;
+    const bool minimises = loop->given->integrator == TERN_INTEGRATOR_STEEPEST_DESCENT ||
+                           loop->given->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT;
     loop->kind = o->rerun ? RUN_RERUN : minimises ? RUN_MINIMISATION : RUN_DYNAMICS;
     if (o->step_count != TERN_STEPS_OF_INPUT)
         loop->input.parameters.step_count = o->step_count;
@@ -110,7 +108,8 @@ static tern_status open_files(md_loop *loop)
     if (tern_context_create(&host, &loop->host) != TERN_OK)
         return tern_fail(loop->pool.ctx, TERN_ERR_MEMORY, "out of host memory for the output");
     const tern_checkpoint *earlier = loop->earlier ? tern_cpt_contents(loop->earlier) : NULL;
-    const files_request files = {loop->kind, loop->engine, &loop->options, earlier, loop->barostat};
+    const files_request files = {loop->kind, loop->engine, &loop->options, earlier,
+                                 loop->given->piston.kind};
     TERN_TRY(loop_file_status(loop, tern_files_create(loop->host, &files, &loop->files)));
     if (earlier) {
         loop->engine->schedule.last_step = loop->last_step;

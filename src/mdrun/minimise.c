@@ -50,20 +50,20 @@ static tern_status prepare(minimiser *m)
     const tern_parameters *p = &e->input->parameters;
     const size_t n = s->atom_count;
     m->constrained = s->constraint_count > 0 || s->water_count > 0 || s->frozen;
-    m->args =
-        (descent_args){.state = tern_pool_buffer(pool, 1, sizeof(descent_state)),
-                       .shares = tern_pool_buffer(pool, DESCENT_SHARES, sizeof(force_summary)),
-                       .run = e->state,
-                       .faults = pool->ctx->faults,
-                       .atom_count = (int32_t)n,
-                       .conjugate = m->loop->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT,
-                       .settings = p->minimiser,
-                       .every = e->schedule.every,
-                       .max_steps = p->step_count,
-                       .time_step = (float)p->time_step,
-                       .x = e->x,
-                       .v = e->v,
-                       .probe_sums = tern_pool_buffer(pool, 2, sizeof(tern_constraint_sums))};
+    m->args = (descent_args){
+        .state = tern_pool_buffer(pool, 1, sizeof(descent_state)),
+        .shares = tern_pool_buffer(pool, DESCENT_SHARES, sizeof(force_summary)),
+        .run = e->state,
+        .faults = pool->ctx->faults,
+        .atom_count = (int32_t)n,
+        .conjugate = m->loop->given->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT,
+        .settings = p->minimiser,
+        .every = e->schedule.every,
+        .max_steps = p->step_count,
+        .time_step = (float)p->time_step,
+        .x = e->x,
+        .v = e->v,
+        .probe_sums = tern_pool_buffer(pool, 2, sizeof(tern_constraint_sums))};
     descent_args *a = &m->args;
     tern_vec3 **arrays[] = {&a->f,       &a->best_x,     &a->best_f,    &a->direction,
                             &a->probe_x, &a->probe_v[0], &a->probe_v[1]};
@@ -285,7 +285,7 @@ static tern_status minimise(minimiser *m)
     md_loop *loop = m->loop;
     TERN_TRY(prepare(m));
     m->engine->timer = timer_start();
-    TERN_TRY(constrain_start(m, loop->continuation));
+    TERN_TRY(constrain_start(m, loop->given->continuation));
     TERN_TRY(begin_descent(m));
     TERN_TRY(descend(m));
     const tern_status status = tern_context_wait(ctx);

@@ -12,20 +12,11 @@
 #include <tern/fileio.h>
 
 #include "support/backend.h"
+#include "support/contents.h"
 
 inline std::string fixture(const std::string &name)
 {
     return "tests/fileio/data/" + name;
-}
-
-inline std::string contents(const std::string &path)
-{
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        throw std::runtime_error("cannot open " + path);
-    std::ostringstream text;
-    text << file.rdbuf();
-    return text.str();
 }
 
 // Makes a new file, as some file systems wait for the disk when one is cut short and rewritten.

@@ -17,6 +17,8 @@
 
 #include <tern/core.h>
 
+#include "support/contents.h"
+
 class Folder
 {
 public:
@@ -47,16 +49,6 @@ public:
 
     std::string path;
 };
-
-inline std::string contents(const std::string &path)
-{
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        throw std::runtime_error("cannot read " + path);
-    std::ostringstream text;
-    text << file.rdbuf();
-    return text.str();
-}
 
 inline bool contains(const std::string &text, const std::string &words)
 {
