@@ -23,8 +23,9 @@ typedef struct tern_workspace tern_workspace;
 
 /** Flags of a force module's compute call. They never change the forces' bits. */
 enum tern_compute {
-    TERN_COMPUTE_ENERGY = 1,   /**< Add energies and the virial too. */
-    TERN_COMPUTE_NO_GROUPS = 2 /**< Energy groups will not be read, so a module may skip them. */
+    TERN_COMPUTE_ENERGY = 1,     /**< Add energies and the virial too. */
+    TERN_COMPUTE_VIRIAL_ONLY = 2 /**< Of those only the virial will be read, so a module may leave
+                                      energies incomplete. The virial keeps its bits. */
 };
 
 /** Energies and virial. */

@@ -14,11 +14,9 @@ TERN_BEGIN_DECLS
 typedef struct pme_backend {
     /* Allocates `private_state` from the module's pool. */
     tern_status (*prepare)(tern_pme *self);
-    /* From the sources' charges to the transform's mesh. */
-    tern_status (*spread)(tern_pme *self);
-    /* From the potential on that mesh to forces. Also copies the box to influence_box. */
-    tern_status (*solve)(tern_pme *self, const solve_args *args, int32_t count);
-    tern_status (*gather)(tern_pme *self);
+    /* Spreads the sources' charges, convolves them and gathers their forces. Ends by copying the
+     * box to influence_box. */
+    tern_status (*run_pass)(tern_pme *self, const solve_args *solve);
 } pme_backend;
 
 const pme_backend *tern_pme_backend_cpu(void);

@@ -121,11 +121,7 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, bool energy)
         pass->weights ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
         pass->sign,
         energy ? self->solve_sums : NULL};
-    TERN_TRY(self->backend->spread(self));
-    TERN_TRY(tern_fft_forward(self->fft));
-    TERN_TRY(self->backend->solve(self, &solve, (int32_t)spectrum_points(o->mesh)));
-    TERN_TRY(tern_fft_backward(self->fft));
-    return self->backend->gather(self);
+    return self->backend->run_pass(self, &solve);
 }
 
 tern_status tern_pme_compute(tern_pme *self, uint32_t flags)

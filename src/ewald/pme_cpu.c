@@ -76,8 +76,18 @@ static tern_status gather(tern_pme *self)
     return TERN_OK;
 }
 
+static tern_status run_pass(tern_pme *self, const solve_args *args)
+{
+    const int32_t *size = self->options.mesh;
+    TERN_TRY(spread(self));
+    TERN_TRY(tern_fft_forward(self->fft));
+    TERN_TRY(solve(self, args, size[0] * size[1] * (size[2] / 2 + 1)));
+    TERN_TRY(tern_fft_backward(self->fft));
+    return gather(self);
+}
+
 const pme_backend *tern_pme_backend_cpu(void)
 {
-    static const pme_backend backend = {prepare, spread, solve, gather};
+    static const pme_backend backend = {prepare, run_pass};
     return &backend;
 }

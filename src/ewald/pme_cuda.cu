@@ -314,10 +314,20 @@ tern_status gather(tern_pme *self)
                                  gather_kernel<6>, gather_kernel<7>, gather_kernel<8>});
 }
 
+tern_status run_pass(tern_pme *self, const solve_args *args)
+{
+    const int32_t *size = self->options.mesh;
+    TERN_TRY(spread(self));
+    TERN_TRY(tern_fft_forward(self->fft));
+    TERN_TRY(solve(self, args, size[0] * size[1] * (size[2] / 2 + 1)));
+    TERN_TRY(tern_fft_backward(self->fft));
+    return gather(self);
+}
+
 } // namespace
 
 const pme_backend *tern_pme_backend_cuda(void)
 {
-    static const pme_backend backend = {prepare, spread, solve, gather};
+    static const pme_backend backend = {prepare, run_pass};
     return &backend;
 }

@@ -113,7 +113,7 @@ static uint32_t compute_flags(step_plan plan)
     if (!(plan & PLAN_ENERGY))
         return 0;
     const bool unreported = plan & PLAN_KINETIC && !(plan & (PLAN_SAMPLE | PLAN_WRITE));
-    return TERN_COMPUTE_ENERGY | (unreported ? TERN_COMPUTE_NO_GROUPS : 0);
+    return TERN_COMPUTE_ENERGY | (unreported ? TERN_COMPUTE_VIRIAL_ONLY : 0);
 }
 
 /* The mesh, the bonded terms and the pairs run side by side. */

@@ -27,8 +27,8 @@ tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
 void tern_forces_destroy(run_forces *self);
 
 /* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,
- * PLAN_ENERGY and PLAN_PAIRS_BEFORE_SITES, and joins the branches. With PLAN_KINETIC, the energy
- * groups are complete only if the plan also samples or writes. */
+ * PLAN_ENERGY and PLAN_PAIRS_BEFORE_SITES, and joins the branches. With PLAN_KINETIC, the energies
+ * are complete only if the plan also samples or writes. */
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer);
 

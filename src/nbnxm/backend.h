@@ -19,8 +19,8 @@ typedef struct nbnxm_backend {
     tern_status (*scan_cells)(tern_nbnxm *self);
     tern_status (*scan_partners)(tern_nbnxm *self);
     tern_status (*prune)(tern_nbnxm *self);
-    /* Listed and excluded pairs. */
-    tern_status (*compute)(tern_nbnxm *self, bool energy);
+    /* Listed and excluded pairs, with tern_compute flags. */
+    tern_status (*compute)(tern_nbnxm *self, uint32_t flags);
 } nbnxm_backend;
 
 const nbnxm_backend *tern_nbnxm_backend_cpu(void);

@@ -322,6 +322,7 @@ typedef void (*task_kernel)(const tern_nbnxm *self, const cpu_state *state, cons
         {forces_##degree##_SWITCHED_0, forces_##degree##_SWITCHED_1}}
 
 KERNELS(FLAT);
+KERNELS(SHORT);
 KERNELS(RATIO);
 KERNELS(HIGH);
 KERNEL(HIGH, GENERAL, 0)
@@ -331,9 +332,10 @@ void SIMD_NAME(tern_pair_forces)(const tern_nbnxm *self, const cpu_state *state,
                                  const cpu_task *task, bool energy)
 {
     const pair_constants *c = &self->constants;
-    const task_kernel(*kernels)[2] = c->degree == DEGREE_FLAT ? kernels_FLAT
-                                     : c->has_ratio           ? kernels_RATIO
-                                                              : kernels_HIGH;
+    const task_kernel(*kernels)[2] = c->degree == DEGREE_FLAT    ? kernels_FLAT
+                                     : c->degree == DEGREE_SHORT ? kernels_SHORT
+                                     : c->has_ratio              ? kernels_RATIO
+                                                                 : kernels_HIGH;
     static const task_kernel general[2] = {forces_HIGH_GENERAL_0, forces_HIGH_GENERAL_1};
     (c->lj_form == LJ_GENERAL ? general : kernels[c->lj_form])[energy](self, state, task);
 }

@@ -236,12 +236,12 @@ tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
     const bool energy = flags & TERN_COMPUTE_ENERGY;
     TERN_TRY(require_list(self));
     self->constants.least_distance2 = MIN_DISTANCE2 + slots->softening;
-    TERN_TRY(self->backend->compute(self, energy));
+    TERN_TRY(self->backend->compute(self, flags));
     if (self->constants.has_lj_mesh && self->has_exclusions) {
         const excluded_mesh_args args = {view_of(self), energy ? self->mesh_sums : NULL};
         TERN_TRY(TERN_RUN(ctx, excluded_mesh, &args, self->slot_count));
     }
-    if (energy && slots->group_count > 0 && !(flags & TERN_COMPUTE_NO_GROUPS)) {
+    if (energy && slots->group_count > 0 && !(flags & TERN_COMPUTE_VIRIAL_ONLY)) {
         const tern_pair_model *model = &self->options.model;
         const group_energies_args args = {view_of(self), coulomb_prefactor(model->epsilon_r) *
                                                              tern_pair_self_potential(model)};

@@ -177,8 +177,9 @@ static void collect_cell(const tern_nbnxm *self, const cpu_state *state, int32_t
     }
 }
 
-static tern_status compute(tern_nbnxm *self, bool energy)
+static tern_status compute(tern_nbnxm *self, uint32_t flags)
 {
+    const bool energy = flags & TERN_COMPUTE_ENERGY;
     const cpu_state *state = self->private_state;
     const int threads = self->pool.ctx->threads;
 #pragma omp parallel num_threads(threads)

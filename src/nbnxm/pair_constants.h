@@ -11,8 +11,9 @@
 
 TERN_BEGIN_DECLS
 
-/* The degrees that kernels are compiled for. Energies always take the highest. */
-enum { DEGREE_FLAT = 0, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
+/* The degrees that kernels are compiled for. Energies always take the highest. The short one is in
+ * r^2 itself: its centre is zero. */
+enum { DEGREE_FLAT = 0, DEGREE_SHORT = 7, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
 
 /* A CPU has a divider to spare. Where it is accurate enough, its pair kernel takes the force from
  * the ratio of two polynomials of this degree in place of one of DEGREE_LOW. */

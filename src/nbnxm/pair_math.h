@@ -18,7 +18,8 @@ TERN_INLINE void pair_polynomial(float centre, const float *coefficients, int de
     for (int p = degree - 1; p >= 0; p--) {
         TERN_UNROLL
         for (int i = 0; i < count; i++)
-            value[i] = lanes_fma(value[i], r2[i] - centre, lanes_splat(coefficients[p]));
+            value[i] = lanes_fma(value[i], r2[i] - (degree == DEGREE_SHORT ? 0.0f : centre),
+                                 lanes_splat(coefficients[p]));
     }
 }
 

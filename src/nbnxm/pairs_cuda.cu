@@ -343,12 +343,14 @@ tern_status tern_nbnxm_prune_cuda(tern_nbnxm *self)
     return launch(self, prune_kernel, PRUNE_BLOCK);
 }
 
-tern_status tern_nbnxm_compute_cuda(tern_nbnxm *self, bool energy)
+tern_status tern_nbnxm_compute_cuda(tern_nbnxm *self, uint32_t flags)
 {
+    const bool energy = flags & TERN_COMPUTE_ENERGY;
     const pair_constants &c = self->constants;
-    const auto pick = c.degree == DEGREE_FLAT  ? pick_kernel<DEGREE_FLAT>
-                      : c.degree == DEGREE_LOW ? pick_kernel<DEGREE_LOW>
-                                               : pick_kernel<DEGREE_HIGH>;
+    const auto pick = c.degree == DEGREE_FLAT    ? pick_kernel<DEGREE_FLAT>
+                      : c.degree == DEGREE_SHORT ? pick_kernel<DEGREE_SHORT>
+                      : c.degree == DEGREE_LOW   ? pick_kernel<DEGREE_LOW>
+                                                 : pick_kernel<DEGREE_HIGH>;
     TERN_TRY(launch(self, pick(c.lj_form, energy), PAIR_BLOCK));
     if (!nbnxm_corrects_exclusions(self, energy))
         return TERN_OK;

@@ -4,6 +4,6 @@
 #include "nbnxm/backend.h"
 
 tern_status tern_nbnxm_prune_cuda(tern_nbnxm *self);
-tern_status tern_nbnxm_compute_cuda(tern_nbnxm *self, bool energy);
+tern_status tern_nbnxm_compute_cuda(tern_nbnxm *self, uint32_t flags);
 
 #endif

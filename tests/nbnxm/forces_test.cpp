@@ -126,7 +126,7 @@ TEST_P(PairForces, EnergyGroups)
         ok(tern_workspace_set_groups(engine.workspace, &groups));
         engine.add_list(s, models[k]);
         engine.compute(0);
-        engine.compute(TERN_COMPUTE_ENERGY | TERN_COMPUTE_NO_GROUPS);
+        engine.compute(TERN_COMPUTE_ENERGY | TERN_COMPUTE_VIRIAL_ONLY);
         const Result grouped = engine.compute(), plain = Engine(ctx, s, models[k]).compute();
         EXPECT_TRUE(same_forces(grouped, plain) && same_energies(grouped, plain));
         double energies[GROUPS * (GROUPS + 1) / 2][TERN_GROUP_TERMS];
