@@ -13,10 +13,10 @@ TERN_INLINE void weigh(const pme_window *window, int order, float t, quad *weigh
 {
     TERN_UNROLL
     for (size_t h = 0; h < (size_t)(order + 3) / 4; h++) {
-        weights[h] = quad_load(&window->coefficients[order - 1][4 * h]);
+        weights[h] = quad_load(&window->coefficients[window_degree(order)][4 * h]);
         slopes[h] = (quad){0};
         TERN_UNROLL
-        for (int p = order - 2; p >= 0; p--) {
+        for (int p = window_degree(order) - 1; p >= 0; p--) {
             slopes[h] = quad_scale_add(slopes[h], t, weights[h]);
             weights[h] = quad_scale_add(weights[h], t, quad_load(&window->coefficients[p][4 * h]));
         }

@@ -6,13 +6,19 @@
 
 TERN_BEGIN_DECLS
 
-enum { MIN_ORDER = 3, MAX_ORDER = 8 };
+enum { MIN_ORDER = 3, MAX_ORDER = 8, MAX_WINDOW_DEGREE = MAX_ORDER };
+
+/* The degree of a window's polynomials. A B-spline leaves the last coefficient zero. */
+TERN_INLINE int window_degree(int order)
+{
+    return order;
+}
 
 /* An atom at mesh coordinate base + t, with t in [0, 1], gives point base + k the weight
  * sum over p of coefficients[p][k] t^p. Points beyond the order have zeros. */
 typedef struct pme_window {
     int32_t order;
-    float coefficients[MAX_ORDER][MAX_ORDER];
+    float coefficients[MAX_WINDOW_DEGREE + 1][MAX_ORDER];
 } pme_window;
 
 pme_window tern_window_b_spline(int32_t order);
@@ -22,18 +28,18 @@ void tern_window_deconvolution(const pme_window *window, int32_t size, float *fa
 
 TERN_INLINE float window_weight(const pme_window *window, int order, int k, float t)
 {
-    float weight = window->coefficients[order - 1][k];
+    float weight = window->coefficients[window_degree(order)][k];
     TERN_UNROLL
-    for (int p = order - 2; p >= 0; p--)
+    for (int p = window_degree(order) - 1; p >= 0; p--)
         weight = multiply_add(weight, t, window->coefficients[p][k]);
     return weight;
 }
 
 TERN_INLINE float window_slope(const pme_window *window, int order, int k, float t)
 {
-    float weight = window->coefficients[order - 1][k], slope = weight;
+    float weight = window->coefficients[window_degree(order)][k], slope = weight;
     TERN_UNROLL
-    for (int p = order - 2; p >= 1; p--) {
+    for (int p = window_degree(order) - 1; p >= 1; p--) {
         weight = multiply_add(weight, t, window->coefficients[p][k]);
         slope = multiply_add(slope, t, weight);
     }
