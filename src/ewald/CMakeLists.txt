@@ -3,6 +3,7 @@ tern_add_module(ewald
     pme.c
     pme_cpu.c
     pme_cuda.cu
+    sizes.c
     slab.c
     window.c)
 tern_add_simd_sources(ewald mesh_simd.c)

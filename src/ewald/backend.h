@@ -11,6 +11,8 @@
 
 TERN_BEGIN_DECLS
 
+enum { MAX_MESH = 4096 };
+
 typedef struct pme_backend {
     /* Allocates `private_state` from the module's pool. */
     tern_status (*prepare)(tern_pme *self);

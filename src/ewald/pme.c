@@ -4,8 +4,6 @@
 TERN_CPU_MAP(weigh_slots)
 TERN_CPU_MAP(close_mesh)
 
-enum { MAX_MESH = 4096 };
-
 typedef struct request {
     tern_workspace *workspace;
     const tern_pme_options *options;
@@ -136,27 +134,4 @@ tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
                                      -0.5 * coulomb_prefactor(o->epsilon_r) * charge * charge *
                                          split_short_range_integral(&o->split)};
     return energy ? TERN_RUN(self->pool.ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;
-}
-
-static bool has_only_factors_to(int32_t size, int32_t largest)
-{
-    for (int32_t factor = 2; factor <= largest; factor++)
-        while (size % factor == 0)
-            size /= factor;
-    return size == 1;
-}
-
-int32_t tern_pme_fast_size(const tern_context *ctx, int32_t size)
-{
-    /* FFTW has direct code for factors up to 13, cuFFT up to 7; it does best without a 7. */
-    if (size < 1 || size > MAX_MESH ||
-        has_only_factors_to(size, ctx->backend == TERN_BACKEND_CUDA ? 7 : 13))
-        return size;
-    int32_t fast = size + size % 2;
-    for (; fast <= size + size / 16; fast += 2)
-        if (has_only_factors_to(fast, 5))
-            return fast;
-    for (fast = size + size % 2; !has_only_factors_to(fast, 7);)
-        fast += 2;
-    return fast;
 }

@@ -38,43 +38,69 @@ TERN_INLINE void first_of_conjugates(const int32_t *size, int32_t *x, int32_t *y
         *x = other_x, *y = other_y;
 }
 
+/* What the convolution knows of one point of the spectrum, whatever the charges. */
+typedef struct solve_wave {
+    tern_vec3 m;
+    float influence;
+    float slope; /* of the influence's logarithm, by m^2 */
+    float share; /* of the energy: signed, and half where the spectrum holds the conjugate too */
+} solve_wave;
+
+TERN_INLINE solve_wave solve_wave_at(const solve_args *a, int32_t x, int32_t y, int32_t z)
+{
+    const bool dispersion = a->split.kind == TERN_SPLIT_DISPERSION;
+    const bool holds_conjugates = z == 0 || 2 * z == a->size[2];
+    if (holds_conjugates)
+        first_of_conjugates(a->size, &x, &y);
+    const tern_vec3 index = vec3((float)(2 * x < a->size[0] ? x : x - a->size[0]),
+                                 (float)(2 * y < a->size[1] ? y : y - a->size[1]), (float)z);
+    const tern_triangular *inverse = &a->lattice->inverse;
+    solve_wave wave = {vec3_transform_transposed(index, inverse), 0.0f, 0.0f,
+                       holds_conjugates ? 0.5f * a->sign : a->sign};
+    if ((x | y | z) == 0 && !dispersion)
+        return wave;
+    const float m2 = vec3_norm2(wave.m);
+    float transform;
+    if (dispersion) {
+        transform = dispersion_transform(&a->split, m2, &wave.slope);
+    } else {
+        transform = split_transform(&a->split, m2);
+        wave.slope = split_transform_slope(&a->split, m2);
+    }
+    const float window = a->deconvolution[0][x] * a->deconvolution[1][y] * a->deconvolution[2][z];
+    const float influence =
+        a->prefactor * inverse->xx * inverse->yy * inverse->zz * window * transform;
+    /* Denormal numbers would slow a CPU's transform. */
+    wave.influence = influence > 1e-20f ? influence : 0.0f;
+    return wave;
+}
+
+/* Adds the virial and the energy of a wave with a squared amplitude to SOLVE_SUMS terms. */
+TERN_INLINE void solve_wave_tally(const solve_wave *wave, float squared, float *terms)
+{
+    const float energy = wave->share * wave->influence * squared;
+    const tern_vec3 m = wave->m, pull = vec3_scale(m, -energy * wave->slope);
+    terms[TERN_XX] += pull.x * m.x - 0.5f * energy;
+    terms[TERN_YY] += pull.y * m.y - 0.5f * energy;
+    terms[TERN_ZZ] += pull.z * m.z - 0.5f * energy;
+    terms[TERN_XY] += pull.y * m.x;
+    terms[TERN_XZ] += pull.z * m.x;
+    terms[TERN_YZ] += pull.z * m.y;
+    terms[SOLVE_ENERGY] += energy;
+}
+
 TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
 {
     const tern_complex value = a->spectrum[point];
-    const bool stale = !same_box(&a->lattice->box, a->influence_box);
-    const bool dispersion = a->split.kind == TERN_SPLIT_DISPERSION;
     float influence = a->influence[point];
-    if ((stale || sums) && (point > 0 || dispersion)) {
-        const int32_t kept = a->size[2] / 2 + 1;
-        const int32_t z = point % kept;
-        const bool holds_conjugates = z == 0 || 2 * z == a->size[2];
-        int32_t x = point / kept / a->size[1], y = point / kept % a->size[1];
-        if (holds_conjugates)
-            first_of_conjugates(a->size, &x, &y);
-        const tern_vec3 wave = vec3((float)(2 * x < a->size[0] ? x : x - a->size[0]),
-                                    (float)(2 * y < a->size[1] ? y : y - a->size[1]), (float)z);
-        const tern_triangular *inverse = &a->lattice->inverse;
-        const tern_vec3 m = vec3_transform_transposed(wave, inverse);
-        const float m2 = vec3_norm2(m);
-        float slope = 0.0f;
-        const float transform = dispersion ? dispersion_transform(&a->split, m2, &slope) : 0.0f;
-        if (stale) {
-            const float window =
-                a->deconvolution[0][x] * a->deconvolution[1][y] * a->deconvolution[2][z];
-            influence = a->prefactor * inverse->xx * inverse->yy * inverse->zz * window *
-                        (dispersion ? transform : split_transform(&a->split, m2));
-            /* Denormal numbers would slow a CPU's transform. */
-            a->influence[point] = influence = influence > 1e-20f ? influence : 0.0f;
-        }
-        if (sums) {
-            const float share = holds_conjugates ? 0.5f * a->sign : a->sign;
-            const float energy = share * influence * (value.re * value.re + value.im * value.im);
-            sums[SOLVE_ENERGY] += energy;
-            slope = dispersion ? slope : split_transform_slope(&a->split, m2);
-            tensor_add_outer(sums, m, m, -energy * slope);
-            for (int k = TERN_XX; k <= TERN_ZZ; k++)
-                sums[k] -= 0.5f * energy;
-        }
+    if (sums || !same_box(&a->lattice->box, a->influence_box)) {
+        const int32_t kept = a->size[2] / 2 + 1, row = point / kept;
+        const solve_wave wave = solve_wave_at(a, row / a->size[1], row % a->size[1], point % kept);
+        a->influence[point] = influence = wave.influence;
+        float terms[SOLVE_SUMS] = {0};
+        solve_wave_tally(&wave, value.re * value.re + value.im * value.im, terms);
+        for (int k = 0; sums && k < SOLVE_SUMS; k++)
+            sums[k] += terms[k];
     }
     influence *= a->sign;
     const tern_complex product = {value.re * influence, value.im * influence};

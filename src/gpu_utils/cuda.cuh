@@ -34,21 +34,31 @@ inline tern_status cuda_enter(tern_context *ctx)
     return TERN_OK;
 }
 
+// With `shared_bytes` of dynamic shared memory per block.
 template <typename... Parameters, typename... Arguments>
-tern_status cuda_launch(tern_context *ctx, void (*kernel)(Parameters...), size_t thread_count,
-                        uint32_t block_size, const Arguments &...arguments)
+tern_status cuda_launch_shared(tern_context *ctx, void (*kernel)(Parameters...),
+                               size_t thread_count, uint32_t block_size, size_t shared_bytes,
+                               const Arguments &...arguments)
 {
     tern_launch_shape shape;
-    TERN_TRY(tern_launch_configure(ctx, thread_count, block_size, 0, &shape));
+    TERN_TRY(tern_launch_configure(ctx, thread_count, block_size, shared_bytes, &shape));
     if (shape.block_count == 0)
         return TERN_OK;
     TERN_TRY(cuda_enter(ctx));
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(shape.block_count);
     config.blockDim = dim3(shape.block_size);
+    config.dynamicSmemBytes = shape.shared_memory;
     config.stream = cuda_stream(ctx);
     CUDA_TRY(ctx, cudaLaunchKernelEx(&config, kernel, arguments...));
     return TERN_OK;
+}
+
+template <typename... Parameters, typename... Arguments>
+tern_status cuda_launch(tern_context *ctx, void (*kernel)(Parameters...), size_t thread_count,
+                        uint32_t block_size, const Arguments &...arguments)
+{
+    return cuda_launch_shared(ctx, kernel, thread_count, block_size, 0, arguments...);
 }
 
 static __device__ __forceinline__ int32_t thread_index()
