@@ -21,13 +21,22 @@ typedef struct tern_pme_options {
     tern_split split;   /**< The division of 1/r, or of r^-6. */
     double epsilon_r;   /**< Relative permittivity; 0 means infinite. */
     int32_t mesh[3];    /**< Points along the box vectors: `order` to 4096, under 2^30 in all. */
-    int32_t order;      /**< Of the B-spline window: 3 to 8. */
+    int32_t order;      /**< The points along each that share a charge: 3 to 8. */
+    /** A charge at a share t of the way between two points gives the k-th of its points the sum of
+     *  window[p][k] t^p, for p up to the order. The weights must be symmetric about the charge and
+     *  add up to 1. All zeros stand for the B-spline. */
+    float window[9][8];
 } tern_pme_options;
 
 /** The defaults; the split and the mesh must be set. */
 #define TERN_PME_OPTIONS_INIT                                                                      \
     {                                                                                              \
-        sizeof(tern_pme_options), {TERN_SPLIT_GAUSSIAN, 0.0}, 1.0, {0, 0, 0}, 4                    \
+        sizeof(tern_pme_options), {TERN_SPLIT_GAUSSIAN, 0.0, {0}}, 1.0, {0, 0, 0}, 4,              \
+        {                                                                                          \
+            {                                                                                      \
+                0                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
     }
 
 /** Creates the module, which borrows the workspace. */
@@ -50,6 +59,33 @@ TERN_API tern_status tern_pme_compute(tern_pme *self, uint32_t flags);
 
 /** Returns a mesh size of at least `size` that the context's FFT does quickly. */
 TERN_API int32_t tern_pme_fast_size(const tern_context *ctx, int32_t size);
+
+/** An estimate of the root mean square force error against a converged Ewald sum, kJ/(mol nm). */
+typedef struct tern_pme_error {
+    double liquid; /**< If the charges screen each other as in water. */
+    double random; /**< If they are placed at random. */
+} tern_pme_error;
+
+/** What tern_pme_choose() found. */
+typedef struct tern_pme_choice {
+    tern_pme_options options;   /**< The pairs must take the same split. */
+    tern_pme_error error;       /**< With these options. */
+    tern_pme_error given_error; /**< With the given ones. */
+} tern_pme_choice;
+
+/** Chooses the cheapest polynomial split, window, order and mesh whose force error is no larger
+ *  than that of the given options, or else these. The errors come from a model, and are compared
+ *  for water, for molten salts, for random charges and for a lone charge. Nothing is timed.
+ *  @param ctx        Its back end sets the costs and the mesh sizes.
+ *  @param given      The options to match.
+ *  @param cutoff     Of the pairs, nm.
+ *  @param box        In host memory.
+ *  @param atom_count For the costs.
+ *  @param charges    In host memory, or NULL. They only scale the estimates.
+ *  @param choice     The result. */
+TERN_API tern_status tern_pme_choose(tern_context *ctx, const tern_pme_options *given,
+                                     double cutoff, const tern_triangular *box, size_t atom_count,
+                                     const float *charges, tern_pme_choice *choice);
 
 /** The correction of a Coulomb mesh for a slab, with vacuum between its images along z: Yeh and
  *  Berkowitz, J. Chem. Phys. 111, 3155 (1999), and for a net charge Ballenegger, Arnold and Cerda,

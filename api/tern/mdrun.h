@@ -54,7 +54,7 @@ typedef struct tern_mdrun_options {
     void *data;            /**< For the two callbacks. */
     tern_appending append; /**< For a run that continues. */
     int32_t overwrite;     /**< Non-zero overwrites files that exist, without a backup. */
-    int32_t keep_mesh;     /**< Non-zero forbids a finer PME mesh that is quicker to transform. */
+    int32_t keep_mesh;     /**< Non-zero keeps the input's PME; see tern_pme_choose(). */
     int32_t reset_halfway; /**< Non-zero restarts the timers after half the steps or hours. */
 } tern_mdrun_options;
 

@@ -9,14 +9,22 @@ TERN_BEGIN_DECLS
 
 /** How 1/r or r^-6 is divided between the pairs and the mesh. */
 typedef enum tern_split_kind {
-    TERN_SPLIT_GAUSSIAN,  /**< Ewald's: the mesh takes erf(coefficient r)/r. */
-    TERN_SPLIT_DISPERSION /**< Pairs keep exp(-z) (1 + z + z^2/2) of r^-6; z = (coefficient r)^2. */
+    TERN_SPLIT_GAUSSIAN,   /**< Ewald's: the mesh takes erf(coefficient r)/r. */
+    TERN_SPLIT_DISPERSION, /**< Pairs keep exp(-z) (1 + z + z^2/2) of r^-6; z = (coefficient r)^2.
+                            */
+    /** The mesh takes the sum of terms[n] coefficient (coefficient r)^2n up to the cut-off, which
+     * is 1/coefficient, and all of 1/r beyond. The terms add up to 1. See tern_pme_choose(). */
+    TERN_SPLIT_POLYNOMIAL
 } tern_split_kind;
+
+/** The most terms of a polynomial split. */
+#define TERN_SPLIT_TERMS 9
 
 /** A division of a potential. The pair and mesh modules must be given the same one. */
 typedef struct tern_split {
-    tern_split_kind kind; /**< The family. */
-    double coefficient;   /**< 1/nm. */
+    tern_split_kind kind;           /**< The family. */
+    double coefficient;             /**< 1/nm. */
+    double terms[TERN_SPLIT_TERMS]; /**< For #TERN_SPLIT_POLYNOMIAL. */
 } tern_split;
 
 /** Returns the Gaussian split that leaves `tolerance` of 1/r to the pairs at the cut-off. */
@@ -73,7 +81,7 @@ typedef struct tern_pair_model {
 /** A plain shifted cut-off at 1 nm. */
 #define TERN_PAIR_MODEL_INIT                                                                       \
     {                                                                                              \
-        TERN_COULOMB_CUTOFF, TERN_MODIFIER_SHIFT, 1.0, 1.0, 0.0, {TERN_SPLIT_GAUSSIAN, 0.0},       \
+        TERN_COULOMB_CUTOFF, TERN_MODIFIER_SHIFT, 1.0, 1.0, 0.0, {TERN_SPLIT_GAUSSIAN, 0.0, {0}},  \
             TERN_MODIFIER_SHIFT, 0, 1.0, 0.0, TERN_LJ_MESH_NONE, 0.001                             \
     }
 

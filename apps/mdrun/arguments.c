@@ -34,7 +34,7 @@ const char usage[] =
     "  -gpu_id N        the GPU to use; of a list, the first. Also -gputasks\n"
     "  -ntomp N         CPU threads (0: OMP_NUM_THREADS, or all cores). Also -nt\n"
     "  -nstlist N       steps between pair searches (0: the cheapest)\n"
-    "  -[no]tunepme     allow a finer PME mesh where that is faster (yes)\n"
+    "  -[no]tunepme     choose a faster PME that is as accurate (yes)\n"
     "  -[no]resethway   restart the timers halfway (no)\n"
     "  -[no]confout     write the final structure (yes)\n"
     "  -[no]backup      keep existing outputs as #NAME.1# and so on (yes)\n"

@@ -1,4 +1,7 @@
 tern_add_module(ewald
+    accuracy.c
+    choose.c
+    design.c
     lj_passes.c
     pme.c
     pme_cpu.c

@@ -11,7 +11,7 @@
 
 TERN_BEGIN_DECLS
 
-enum { MAX_MESH = 4096 };
+enum { MAX_MESH = 4096, MAX_MESH_POINTS = 1 << 30 };
 
 typedef struct pme_backend {
     /* Allocates `private_state` from the module's pool. */
@@ -45,6 +45,7 @@ struct tern_pme {
     float *influence;
     tern_triangular *influence_box;
     const float *deconvolution[3];
+    const tern_vec4 *shares; /* of a polynomial split; else NULL */
     tern_sum *solve_sums;
     int32_t pass_count;
     mesh_pass passes[MAX_PASSES];
@@ -53,6 +54,9 @@ struct tern_pme {
     tern_slots sources;
     double largest_source;
 };
+
+tern_status tern_pme_check_options(tern_context *ctx, const tern_pme_options *options,
+                                   bool dispersion);
 
 /* Replaces the pass of the charges by those of Lennard-Jones. */
 tern_status tern_pme_load_passes(tern_pme *self, tern_pool *scratch, tern_lj_mesh_kind rule,

@@ -1,4 +1,5 @@
 #include "ewald/backend.h"
+#include "ewald/moments.h"
 #include "ewald/solve_kernels.h"
 
 TERN_CPU_MAP(weigh_slots)
@@ -17,13 +18,9 @@ static size_t spectrum_points(const int32_t *mesh)
     return (size_t)mesh[0] * (size_t)mesh[1] * (size_t)(mesh[2] / 2 + 1);
 }
 
-static tern_status check_options(tern_context *ctx, const tern_pme_options *o, tern_split_kind kind)
+tern_status tern_pme_check_options(tern_context *ctx, const tern_pme_options *o, bool dispersion)
 {
-    TERN_REQUIRE(ctx, o->split.kind == kind,
-                 "the split is of the wrong kind; take it from tern_split_%s()",
-                 kind == TERN_SPLIT_GAUSSIAN ? "gaussian" : "dispersion");
-    TERN_REQUIRE(ctx, split_is_valid(&o->split, kind),
-                 "the split's coefficient %g is not in 0 to 1000 per nm", o->split.coefficient);
+    TERN_TRY(tern_check_split(ctx, &o->split, dispersion));
     TERN_REQUIRE(ctx, o->epsilon_r >= 0 && isfinite(o->epsilon_r),
                  "the permittivity %g must be finite and not negative", o->epsilon_r);
     if (o->order < MIN_ORDER || o->order > MAX_ORDER)
@@ -33,9 +30,31 @@ static tern_status check_options(tern_context *ctx, const tern_pme_options *o, t
     for (int axis = 0; axis < 3; axis++)
         TERN_REQUIRE(ctx, o->mesh[axis] >= o->order && o->mesh[axis] <= MAX_MESH,
                      "a mesh of %d points is not in %d to %d", o->mesh[axis], o->order, MAX_MESH);
-    TERN_REQUIRE(ctx, (int64_t)o->mesh[0] * o->mesh[1] * o->mesh[2] < 1 << 30,
+    TERN_REQUIRE(ctx, (int64_t)o->mesh[0] * o->mesh[1] * o->mesh[2] < MAX_MESH_POINTS,
                  "a %d x %d x %d mesh has 2^30 points or more", o->mesh[0], o->mesh[1], o->mesh[2]);
+    const pme_window window = tern_window_of(o);
+    TERN_REQUIRE(
+        ctx, tern_window_is_valid(&window),
+        "the window's weights must fit the order, be symmetric, lie in 0 to 1 and add up to 1");
     return TERN_OK;
+}
+
+/* Each piece takes the share and its slope at both ends. The last ends at zero. */
+static const tern_vec4 *upload_shares(tern_pool *pool, const double *terms)
+{
+    const double width = (double)SHARE_REACH / SHARE_PIECES;
+    double value[SHARE_PIECES + 1] = {0}, slope[SHARE_PIECES + 1] = {0};
+    tern_vec4 pieces[SHARE_PIECES + 1] = {{0}};
+    for (int i = SHARE_PIECES - 1; i >= 0; i--) {
+        const wave_moments moments = moments_at(i * width);
+        value[i] = polynomial_share(terms, i * width, &moments);
+        slope[i] = polynomial_share_slope(terms, i * width, &moments) * width;
+        const double rise = value[i + 1] - value[i];
+        pieces[i] = (tern_vec4){(float)value[i], (float)slope[i],
+                                (float)(3.0 * rise - 2.0 * slope[i] - slope[i + 1]),
+                                (float)(slope[i] + slope[i + 1] - 2.0 * rise)};
+    }
+    return tern_pool_upload(pool, pieces, SHARE_PIECES + 1, sizeof *pieces);
 }
 
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
@@ -47,13 +66,15 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->workspace = r->workspace;
     self->options = (tern_pme_options)TERN_PME_OPTIONS_INIT;
     TERN_TRY(tern_read_options(ctx, &self->options, sizeof self->options, r->options));
-    TERN_TRY(check_options(ctx, &self->options, r->kind));
+    TERN_TRY(tern_pme_check_options(ctx, &self->options, r->kind == TERN_SPLIT_DISPERSION));
     self->pass_count = 1;
     self->passes[0] = (mesh_pass){NULL, r->workspace->largest_charge, 1.0f};
     if (r->kind == TERN_SPLIT_DISPERSION)
         TERN_TRY(tern_pme_load_passes(self, scratch, r->rule, r->topology));
     const int32_t *mesh = self->options.mesh;
-    self->window = tern_window_b_spline(self->options.order);
+    self->window = tern_window_of(&self->options);
+    if (self->options.split.kind == TERN_SPLIT_POLYNOMIAL)
+        self->shares = upload_shares(pool, self->options.split.terms);
     for (int axis = 0; axis < 3; axis++) {
         float factors[MAX_MESH];
         tern_window_deconvolution(&self->window, mesh[axis], factors);
@@ -116,6 +137,7 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, bool energy)
         {self->deconvolution[0], self->deconvolution[1], self->deconvolution[2]},
         {o->mesh[0], o->mesh[1], o->mesh[2]},
         o->split,
+        self->shares,
         pass->weights ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
         pass->sign,
         energy ? self->solve_sums : NULL};
@@ -125,7 +147,8 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, bool energy)
 tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
 {
     const tern_pme_options *o = &self->options;
-    const bool energy = flags & TERN_COMPUTE_ENERGY, coulomb = o->split.kind == TERN_SPLIT_GAUSSIAN;
+    const bool energy = flags & TERN_COMPUTE_ENERGY,
+               coulomb = o->split.kind != TERN_SPLIT_DISPERSION;
     for (int32_t k = 0; k < self->pass_count; k++)
         TERN_TRY(run_pass(self, &self->passes[k], energy));
     const double charge = coulomb ? self->workspace->net_charge : 0.0;

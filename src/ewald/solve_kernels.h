@@ -19,6 +19,7 @@ typedef struct solve_args {
     const float *deconvolution[3];
     int32_t size[3];
     tern_split split;
+    const tern_vec4 *shares; /* of a polynomial split */
     float prefactor, sign;
     tern_sum *sums;
 } solve_args;
@@ -60,18 +61,14 @@ TERN_INLINE solve_wave solve_wave_at(const solve_args *a, int32_t x, int32_t y, 
     if ((x | y | z) == 0 && !dispersion)
         return wave;
     const float m2 = vec3_norm2(wave.m);
-    float transform;
-    if (dispersion) {
-        transform = dispersion_transform(&a->split, m2, &wave.slope);
-    } else {
-        transform = split_transform(&a->split, m2);
-        wave.slope = split_transform_slope(&a->split, m2);
-    }
+    const float transform = a->shares ? polynomial_transform(&a->split, a->shares, m2, &wave.slope)
+                            : dispersion ? dispersion_transform(&a->split, m2, &wave.slope)
+                                         : gaussian_transform(&a->split, m2, &wave.slope);
     const float window = a->deconvolution[0][x] * a->deconvolution[1][y] * a->deconvolution[2][z];
     const float influence =
         a->prefactor * inverse->xx * inverse->yy * inverse->zz * window * transform;
     /* Denormal numbers would slow a CPU's transform. */
-    wave.influence = influence > 1e-20f ? influence : 0.0f;
+    wave.influence = fabsf(influence) > 1e-20f ? influence : 0.0f;
     return wave;
 }
 

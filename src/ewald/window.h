@@ -2,6 +2,8 @@
 #ifndef TERN_EWALD_WINDOW_H
 #define TERN_EWALD_WINDOW_H
 
+#include <tern/ewald.h>
+
 #include "pbc/cell.h"
 
 TERN_BEGIN_DECLS
@@ -19,11 +21,35 @@ TERN_INLINE int window_degree(int order)
 typedef struct pme_window {
     int32_t order;
     float coefficients[MAX_WINDOW_DEGREE + 1][MAX_ORDER];
+    bool is_b_spline;
 } pme_window;
 
 pme_window tern_window_b_spline(int32_t order);
+pme_window tern_window_of(const tern_pme_options *options);
+bool tern_window_is_valid(const pme_window *window);
 
-/* For each of `size` wave numbers, the factor that undoes the window, applied twice. */
+/* Frequencies are in cycles per mesh point. The aliases of f are f + a - MAIN_ALIAS. */
+enum { MAIN_ALIAS = 7, ALIASES = 2 * MAIN_ALIAS + 1 };
+
+/* What each coefficient of a symmetric window adds to its Fourier transform. */
+void tern_window_unit_transforms(int order, double frequency, double (*transforms)[MAX_ORDER]);
+
+/* The transform at all aliases of a frequency. */
+void tern_window_transform(const pme_window *window, double frequency, double *values);
+
+/* The factor that undoes the window, applied twice. A B-spline gets that of smooth PME, which is
+ * exact for charges on mesh points; the others get the one with the least mean squared error. */
+double tern_window_undo(const pme_window *window, double frequency);
+
+TERN_INLINE double least_squares_undo(const double *values)
+{
+    double power = 0.0;
+    for (int a = 0; a < ALIASES; a++)
+        power += values[a] * values[a];
+    return values[MAIN_ALIAS] * values[MAIN_ALIAS] / (power * power);
+}
+
+/* For each of `size` wave numbers, that factor. */
 void tern_window_deconvolution(const pme_window *window, int32_t size, float *factors);
 
 TERN_INLINE float window_weight(const pme_window *window, int order, int k, float t)

@@ -291,10 +291,11 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->input = r->input;
     TERN_TRY(check_input(ctx, r->input));
     TERN_TRY(tern_pbc_create(ctx, &r->input->box, &self->pbc));
-    TERN_TRY(tern_choose_lists(ctx, r->input, r->options->search_interval, &self->lists));
+    TERN_TRY(tern_choose_model(ctx, r->input, r->options->keep_mesh, &self->model));
+    TERN_TRY(tern_choose_lists(ctx, r->input, &self->model.pairs, r->options->search_interval,
+                               &self->lists));
     self->schedule = schedule_of(&r->input->parameters, &self->lists, r->options);
-    TERN_TRY(tern_forces_create(self->pbc, r->input, &self->lists, r->options->keep_mesh,
-                                &self->forces));
+    TERN_TRY(tern_forces_create(self->pbc, r->input, &self->model, &self->lists, &self->forces));
     TERN_TRY(create_dynamics(self, scratch));
     TERN_TRY(create_coupling(self));
     TERN_TRY(load_state(self, scratch));

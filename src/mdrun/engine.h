@@ -12,6 +12,7 @@ typedef struct tern_engine {
     tern_pool pool;
     const tern_run_input *input;
     run_schedule schedule;
+    run_model model;
     tern_verlet_schedule lists;
     run_timer timer;
 
@@ -43,7 +44,8 @@ tern_status tern_engine_create(tern_context *ctx, const tern_run_input *input,
 void tern_engine_destroy(tern_engine *self);
 
 /* The list radii and intervals for an input. `interval` is the user's choice, or 0. */
-tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, int64_t interval,
+tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input,
+                              const tern_pair_model *model, int64_t interval,
                               tern_verlet_schedule *lists);
 
 /* Queues consecutive steps from the clock's, and advances it. Only a single step may write, and

@@ -6,8 +6,8 @@ TERN_CPU_MAP(field_force)
 typedef struct request {
     const tern_pbc *pbc;
     const tern_run_input *input;
+    const run_model *model;
     const tern_verlet_schedule *lists;
-    bool keep_mesh;
 } request;
 
 static void prepare_field(run_forces *self, const tern_parameters *p)
@@ -20,30 +20,48 @@ static void prepare_field(run_forces *self, const tern_parameters *p)
         self->has_field |= p->field[axis].amplitude != 0.0;
 }
 
+tern_status tern_choose_model(tern_context *ctx, const tern_run_input *input, bool keep_mesh,
+                              run_model *model)
+{
+    const tern_system *s = &input->system;
+    const tern_parameters *p = &input->parameters;
+    const tern_pair_model *pairs = &p->pair_model;
+    tern_pme_options given = TERN_PME_OPTIONS_INIT;
+    given.split = pairs->split;
+    given.epsilon_r = pairs->epsilon_r;
+    given.order = p->mesh_order;
+    tern_pme_options fast = given;
+    for (int axis = 0; axis < 3; axis++) {
+        given.mesh[axis] = p->mesh[axis];
+        fast.mesh[axis] = keep_mesh ? p->mesh[axis] : tern_pme_fast_size(ctx, p->mesh[axis]);
+    }
+    *model = (run_model){*pairs, {fast, {NAN, NAN}, {NAN, NAN}}, fast};
+    if (pairs->lj_mesh != TERN_LJ_MESH_NONE)
+        model->lj.split = tern_split_dispersion(pairs->lj_cutoff, pairs->lj_mesh_tolerance);
+    /* The energies between groups hold only the pairs' part, so they depend on the split. */
+    if (keep_mesh || pairs->coulomb != TERN_COULOMB_EWALD || s->energy_groups.count > 1)
+        return TERN_OK;
+    tern_pme_choice choice;
+    TERN_TRY(tern_pme_choose(ctx, &given, pairs->coulomb_cutoff, &input->box, s->atom_count,
+                             s->charges, &choice));
+    if (choice.options.split.kind == TERN_SPLIT_POLYNOMIAL)
+        model->coulomb = choice, model->pairs.split = choice.options.split;
+    return TERN_OK;
+}
+
 static tern_status build_meshes(run_forces *self, const request *r)
 {
-    const tern_parameters *p = &r->input->parameters;
-    const tern_pair_model *model = &p->pair_model;
+    const tern_pair_model *model = &r->model->pairs;
     const tern_pair_topology *pairs = &r->input->system.pairs;
-    if (model->coulomb != TERN_COULOMB_EWALD && model->lj_mesh == TERN_LJ_MESH_NONE)
-        return TERN_OK;
-    tern_pme_options pme = TERN_PME_OPTIONS_INIT;
-    pme.epsilon_r = model->epsilon_r;
-    pme.order = p->mesh_order;
-    for (int axis = 0; axis < 3; axis++)
-        pme.mesh[axis] = self->mesh[axis] =
-            r->keep_mesh ? p->mesh[axis] : tern_pme_fast_size(self->pool.ctx, p->mesh[axis]);
     if (model->coulomb == TERN_COULOMB_EWALD) {
-        pme.split = model->split;
-        TERN_TRY(tern_pme_create(self->workspace, &pme, &self->pme));
-        if (p->slab)
+        TERN_TRY(tern_pme_create(self->workspace, &r->model->coulomb.options, &self->pme));
+        if (r->input->parameters.slab)
             TERN_TRY(tern_slab_create(self->workspace, model->epsilon_r, pairs->exclusion_count,
                                       pairs->exclusions, &self->slab));
     }
     if (model->lj_mesh == TERN_LJ_MESH_NONE)
         return TERN_OK;
-    pme.split = tern_split_dispersion(model->lj_cutoff, model->lj_mesh_tolerance);
-    return tern_pme_create_lj(self->workspace, &pme, model->lj_mesh, pairs, &self->lj_pme);
+    return tern_pme_create_lj(self->workspace, &r->model->lj, model->lj_mesh, pairs, &self->lj_pme);
 }
 
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
@@ -57,7 +75,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     if (s->energy_groups.count > 1)
         TERN_TRY(tern_workspace_set_groups(self->workspace, &s->energy_groups));
     tern_nbnxm_options pairs = TERN_NBNXM_OPTIONS_INIT;
-    pairs.model = p->pair_model;
+    pairs.model = r->model->pairs;
     pairs.outer_radius = r->lists->outer_radius;
     pairs.inner_radius = r->lists->inner_radius;
     pairs.density = r->lists->density;
@@ -87,9 +105,10 @@ static void release(void *object)
 static const tern_class forces_class = {sizeof(run_forces), build, release};
 
 tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
-                               const tern_verlet_schedule *lists, bool keep_mesh, run_forces **out)
+                               const run_model *model, const tern_verlet_schedule *lists,
+                               run_forces **out)
 {
-    const request r = {pbc, input, lists, keep_mesh};
+    const request r = {pbc, input, model, lists};
     return tern_object_create(pbc->pool.ctx, &forces_class, &r, out);
 }
 

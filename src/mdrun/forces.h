@@ -8,6 +8,16 @@
 #include "mdrun/plan.h"
 #include "mdrun/timer.h"
 
+/* The non-bonded interactions as a run computes them. */
+typedef struct run_model {
+    tern_pair_model pairs;
+    tern_pme_choice coulomb; /* the errors are NaN where the input's split is kept */
+    tern_pme_options lj;
+} run_model;
+
+tern_status tern_choose_model(tern_context *ctx, const tern_run_input *input, bool keep_mesh,
+                              run_model *model);
+
 /* Modules that the input has no use for are NULL. */
 typedef struct run_forces {
     tern_pool pool;
@@ -17,13 +27,13 @@ typedef struct run_forces {
     tern_slab *slab;
     tern_bonded *bonded;
     tern_vsites *vsites;
-    int32_t mesh[3];
     bool has_field;
     field_args field;
 } run_forces;
 
 tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
-                               const tern_verlet_schedule *lists, bool keep_mesh, run_forces **out);
+                               const run_model *model, const tern_verlet_schedule *lists,
+                               run_forces **out);
 void tern_forces_destroy(run_forces *self);
 
 /* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,

@@ -23,14 +23,15 @@ static double highest_temperature(const tern_run_input *input)
     return fmax(highest, temperature_of(kinetic, degrees));
 }
 
-tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, int64_t interval,
+tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input,
+                              const tern_pair_model *model, int64_t interval,
                               tern_verlet_schedule *lists)
 {
     const tern_parameters *p = &input->parameters;
     const double temperature = highest_temperature(input);
     if (p->drift_tolerance > 0 && temperature > 0) {
         tern_verlet_options options = TERN_VERLET_OPTIONS_INIT;
-        options.model = p->pair_model;
+        options.model = *model;
         options.time_step = p->time_step;
         options.temperature = temperature;
         options.drift_tolerance = p->drift_tolerance;
@@ -42,7 +43,7 @@ tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input, in
     TERN_REQUIRE(ctx, interval == 0 || interval == p->every.search,
                  "-nstlist needs a positive verlet-buffer-tolerance and a temperature, to choose "
                  "the buffer from");
-    const double radius = fmax(p->list_radius, p->pair_model.coulomb_cutoff);
+    const double radius = fmax(p->list_radius, model->coulomb_cutoff);
     *lists =
         (tern_verlet_schedule){p->every.search, p->every.search, radius, radius, 0.0, NAN, NAN};
     return TERN_OK;

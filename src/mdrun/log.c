@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "topology/sites.h"
+#include "topology/split.h"
 
 static tern_status flush(run_log *log)
 {
@@ -42,26 +43,42 @@ tern_status tern_log_line(run_log *log, const char *line)
     return flush(log);
 }
 
+static void describe_mesh(run_log *log, const char *name, const tern_pme_options *o,
+                          const tern_parameters *p)
+{
+    print(log, "%-15s%d x %d x %d, order %d (input: %d x %d x %d, order %d)\n", name, o->mesh[0],
+          o->mesh[1], o->mesh[2], o->order, p->mesh[0], p->mesh[1], p->mesh[2], p->mesh_order);
+}
+
 static void describe_interactions(run_log *log, const tern_engine *e)
 {
     static const char *const coulomb[] = {"plain cut-off", "reaction field", "PME"};
     static const char *const modifiers[] = {"cut", "shifted", "force-switched",
                                             "potential-switched"};
     const tern_parameters *p = &e->input->parameters;
-    const tern_pair_model *model = &p->pair_model;
+    const tern_pair_model *model = &e->model.pairs;
     static const char *const meshes[] = {"", ", with PME (geometric)",
                                          ", with PME (Lorentz-Berthelot)"};
     const run_forces *f = e->forces;
     print(log, "Lennard-Jones: %s at %g nm%s%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
           meshes[model->lj_mesh], model->dispersion ? ", with dispersion correction" : "");
     print(log, "Coulomb:       %s, %g nm", coulomb[model->coulomb], model->coulomb_cutoff);
+    if (f->pme && model->split.kind == TERN_SPLIT_GAUSSIAN)
+        print(log, ", Ewald coefficient %g /nm", model->split.coefficient);
+    else if (f->pme)
+        print(log, ", polynomial split of degree %d and fitted window",
+              2 * (split_is_short(&model->split) ? SHORT_SPLIT_TERMS : TERN_SPLIT_TERMS) - 2);
+    put(log, f->pme && p->slab ? ", with slab correction\n" : "\n");
+    const tern_pme_choice *choice = &e->model.coulomb;
     if (f->pme)
-        print(log, ", Ewald coefficient %g /nm%s", model->split.coefficient,
-              p->slab ? ", with slab correction" : "");
-    put(log, "\n");
-    if (f->pme || model->lj_mesh != TERN_LJ_MESH_NONE)
-        print(log, "Mesh:          %d x %d x %d (input: %d x %d x %d), order %d\n", f->mesh[0],
-              f->mesh[1], f->mesh[2], p->mesh[0], p->mesh[1], p->mesh[2], p->mesh_order);
+        describe_mesh(log, "Mesh:", &choice->options, p);
+    if (f->lj_pme)
+        describe_mesh(log, "LJ mesh:", &e->model.lj, p);
+    if (!isnan(choice->error.liquid))
+        print(
+            log,
+            "Ewald error:   an estimated RMS force of %.2g kJ/(mol nm) in a liquid (input: %.2g)\n",
+            choice->error.liquid, choice->given_error.liquid);
     const tern_verlet_schedule *lists = &e->lists;
     print(log, "Pair list:     %.3f nm every %d steps, pruned to %.3f nm every %d\n",
           lists->outer_radius, lists->search_interval, lists->inner_radius, lists->prune_interval);

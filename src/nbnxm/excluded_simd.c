@@ -38,6 +38,8 @@ static void run_batch(const pair_constants *c, const cpu_task *task, const pair_
     }
     if (c->degree == DEGREE_HIGH)
         pair_polynomial(c->centre, c->force, DEGREE_HIGH, VECTORS, r2, forces);
+    else if (c->degree == DEGREE_SHORT)
+        pair_polynomial(c->centre, c->force, DEGREE_SHORT, VECTORS, r2, forces);
     else
         pair_polynomial(c->centre, c->force, DEGREE_LOW, VECTORS, r2, forces);
     if (tally)

@@ -177,6 +177,18 @@ static double force_error(const tern_pair_model *model, const pair_constants *c,
     return worst;
 }
 
+static void copy_short_split(const tern_split *split, pair_constants *c)
+{
+    c->degree = DEGREE_SHORT;
+    c->centre = 0.0f;
+    for (int n = 0; n < SHORT_SPLIT_TERMS; n++) {
+        const double term = split->terms[n] * pow(split->coefficient, 2 * n + 1);
+        c->energy[n] = (float)-term;
+        if (n > 0)
+            c->force[n - 1] = (float)(2 * n * term);
+    }
+}
+
 static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, pair_constants *c)
 {
     const double rc = model->coulomb_cutoff;
@@ -184,10 +196,14 @@ static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, 
     if (c->has_mesh && (rc < 0.2 || rc > 10.0))
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
                          "an Ewald cut-off of %g nm is not implemented; use 0.2 to 10 nm", rc);
+    if (c->has_mesh && split_is_short(&model->split)) {
+        copy_short_split(&model->split, c);
+        return TERN_OK;
+    }
     c->degree = c->has_mesh ? DEGREE_LOW : DEGREE_FLAT;
     fit(model, smooth_energy, c->has_mesh ? DEGREE_HIGH : 1, c->centre, c->energy);
     fit(model, smooth_force, c->degree, c->centre, c->force);
-    if (!c->has_mesh)
+    if (!c->has_mesh || model->split.kind == TERN_SPLIT_POLYNOMIAL)
         return TERN_OK;
     if (model->coulomb_modifier == TERN_MODIFIER_SHIFT)
         c->coulomb_shift = (float)tern_pair_coulomb(model, rc);
@@ -262,9 +278,14 @@ static tern_status check_model(tern_context *ctx, const tern_pair_model *m)
                  m->epsilon_r >= 0 && m->epsilon_rf >= 0 && isfinite(m->epsilon_r + m->epsilon_rf),
                  "the permittivities %g and %g must be finite and not negative", m->epsilon_r,
                  m->epsilon_rf);
+    if (m->coulomb != TERN_COULOMB_EWALD)
+        return TERN_OK;
+    TERN_TRY(tern_check_split(ctx, &m->split, false));
     TERN_REQUIRE(ctx,
-                 m->coulomb != TERN_COULOMB_EWALD || split_is_valid(&m->split, TERN_SPLIT_GAUSSIAN),
-                 "the split's coefficient %g is not in 0 to 1000 per nm", m->split.coefficient);
+                 m->split.kind != TERN_SPLIT_POLYNOMIAL ||
+                     fabs(m->split.coefficient * m->coulomb_cutoff - 1.0) < 1e-6,
+                 "the split is for a cut-off of %g nm, not %g", 1.0 / m->split.coefficient,
+                 m->coulomb_cutoff);
     return TERN_OK;
 }
 

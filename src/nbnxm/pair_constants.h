@@ -1,23 +1,24 @@
 /* The pair interaction, reduced to the numbers that kernels need.
  *
- * Every Coulomb form is 1/r plus a polynomial in r^2: the reaction field exactly, a split by a
- * fit to its long-range part. Excluded pairs get the polynomial alone. */
+ * Every Coulomb form is 1/r plus a polynomial in r^2: a Gaussian split by a fit to its long-range
+ * part, and the others exactly. Excluded pairs get the polynomial alone. */
 #ifndef TERN_NBNXM_PAIR_CONSTANTS_H
 #define TERN_NBNXM_PAIR_CONSTANTS_H
 
 #include <tern/topology.h>
 
-#include "gpu_utils/context.h"
+#include "topology/split.h"
 
 TERN_BEGIN_DECLS
 
-/* The degrees that kernels are compiled for. Energies always take the highest. The short one is in
- * r^2 itself: its centre is zero. */
-enum { DEGREE_FLAT = 0, DEGREE_SHORT = 7, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
+/* The degrees that kernels are compiled for. The short one is in r^2 itself: its centre is zero.
+ * Its energy and the flat one's take one degree more, and the others' the highest. Unused
+ * coefficients are zero. */
+enum { DEGREE_FLAT = 0, DEGREE_SHORT = SHORT_SPLIT_TERMS - 2, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
 
 /* A CPU has a divider to spare. Where it is accurate enough, its pair kernel takes the force from
  * the ratio of two polynomials of this degree in place of one of DEGREE_LOW. */
-enum { DEGREE_RATIO = 4 };
+enum { DEGREE_RATIO = 5 };
 
 /* Keeps coinciding atoms finite, so that those without charge and Lennard-Jones do no harm. */
 #define MIN_DISTANCE2 1e-12f

@@ -38,7 +38,9 @@ TERN_INLINE lanes pair_coulomb_energy(const pair_constants *c, int degree, lanes
                                       lanes qq)
 {
     lanes smooth;
-    pair_polynomial(c->centre, c->energy, degree == DEGREE_FLAT ? 1 : DEGREE_HIGH, 1, &r2, &smooth);
+    pair_polynomial(degree == DEGREE_SHORT ? 0.0f : c->centre, c->energy,
+                    degree == DEGREE_FLAT || degree == DEGREE_SHORT ? degree + 1 : DEGREE_HIGH, 1,
+                    &r2, &smooth);
     return (inv_r + smooth - c->coulomb_shift) * qq;
 }
 

@@ -5,13 +5,25 @@
 
 #include <tern/topology.h>
 
-#include "core/inline.h"
 #include "core/units.h"
+#include "core/vec.h"
+#include "gpu_utils/context.h"
 
-TERN_INLINE bool split_is_valid(const tern_split *split, tern_split_kind kind)
+TERN_BEGIN_DECLS
+
+/* The pair kernels are quickest for a polynomial split of so many terms. */
+enum { SHORT_SPLIT_TERMS = 6 };
+
+TERN_INLINE bool split_is_short(const tern_split *split)
 {
-    return split->kind == kind && split->coefficient > 0.0 && split->coefficient < 1e3;
+    bool is_short = split->kind == TERN_SPLIT_POLYNOMIAL;
+    for (int n = SHORT_SPLIT_TERMS; n < TERN_SPLIT_TERMS; n++)
+        is_short &= split->terms[n] == 0.0;
+    return is_short;
 }
+
+/* Requires a split of r^-6 if `dispersion` is set, and else one of 1/r. */
+tern_status tern_check_split(tern_context *ctx, const tern_split *split, bool dispersion);
 
 TERN_INLINE double coulomb_prefactor(double epsilon_r)
 {
@@ -22,6 +34,12 @@ TERN_INLINE double coulomb_prefactor(double epsilon_r)
 TERN_INLINE double split_potential(const tern_split *split, double r2)
 {
     const double beta = split->coefficient, z = beta * beta * r2;
+    if (split->kind == TERN_SPLIT_POLYNOMIAL) {
+        double sum = 0.0;
+        for (int n = TERN_SPLIT_TERMS - 1; n >= 0; n--)
+            sum = sum * z + split->terms[n];
+        return z < 1.0 ? beta * sum : 1.0 / sqrt(r2);
+    }
     if (z < 1e-4)
         return 2.0 * beta / TERN_SQRT_PI * (1.0 - z / 3.0 + z * z / 10.0);
     return erf(sqrt(z)) / sqrt(r2);
@@ -31,29 +49,53 @@ TERN_INLINE double split_potential(const tern_split *split, double r2)
 TERN_INLINE double split_force(const tern_split *split, double r2)
 {
     const double beta = split->coefficient, z = beta * beta * r2;
+    if (split->kind == TERN_SPLIT_POLYNOMIAL) {
+        double sum = 0.0;
+        for (int n = TERN_SPLIT_TERMS - 1; n >= 1; n--)
+            sum = sum * z - 2.0 * n * split->terms[n];
+        return z < 1.0 ? beta * beta * beta * sum : 1.0 / (r2 * sqrt(r2));
+    }
     if (z < 1e-4)
         return 4.0 * beta * beta * beta / TERN_SQRT_PI * (1.0 / 3.0 - z / 5.0 + z * z / 14.0);
     return (split_potential(split, r2) - 2.0 * beta / TERN_SQRT_PI * exp(-z)) / r2;
 }
 
-/* Its Fourier transform at a squared wave number m2 > 0, in cycles per nm. */
-TERN_INLINE float split_transform(const tern_split *split, float m2)
+/* A Gaussian split's Fourier transform at a squared wave number m2 > 0, in cycles per nm, and the
+ * derivative of its logarithm by m2. */
+TERN_INLINE float gaussian_transform(const tern_split *split, float m2, float *slope)
 {
     const float width = (float)TERN_PI / (float)split->coefficient;
+    *slope = -(width * width + 1.0f / m2);
     return expf(-width * width * m2) / ((float)TERN_PI * m2);
 }
 
-/* The derivative of that transform's logarithm by m2. */
-TERN_INLINE float split_transform_slope(const tern_split *split, float m2)
+/* A polynomial split's transform is that of 1/r times a share, which is tabulated in cubic pieces
+ * against the angular wave number times the cut-off. The mesh drops waves beyond the table. */
+enum { SHARE_REACH = 64, SHARE_PIECES = 256 };
+
+TERN_INLINE float polynomial_transform(const tern_split *split, const tern_vec4 *shares, float m2,
+                                       float *slope)
 {
-    const float width = (float)TERN_PI / (float)split->coefficient;
-    return -(width * width + 1.0f / m2);
+    const float per_wave = (float)(2.0 * TERN_PI * SHARE_PIECES / SHARE_REACH);
+    const float at = per_wave / (float)split->coefficient * sqrtf(m2), inverse = 1.0f / m2;
+    const int32_t piece = clamped_index(at, SHARE_PIECES);
+    const tern_vec4 c = shares[piece]; /* the one after the last is zero */
+    const float t = at - (float)piece, share = c.x + t * (c.y + t * (c.z + t * c.w));
+    const float rise = c.y + t * (2.0f * c.z + 3.0f * t * c.w);
+    *slope = fabsf(share) > 1e-20f ? (0.5f * at * rise / share - 1.0f) * inverse : 0.0f;
+    return share * inverse * (float)(1.0 / TERN_PI);
 }
 
 /* The short-range part's integral over all space, which a neutralising background feels. */
 TERN_INLINE double split_short_range_integral(const tern_split *split)
 {
-    return TERN_PI / (split->coefficient * split->coefficient);
+    double integral = 1.0;
+    if (split->kind == TERN_SPLIT_POLYNOMIAL) {
+        integral = 2.0;
+        for (int n = 0; n < TERN_SPLIT_TERMS; n++)
+            integral -= 4.0 * split->terms[n] / (2 * n + 3);
+    }
+    return TERN_PI * integral / (split->coefficient * split->coefficient);
 }
 
 /* exp(-z) times the sum of z^k / (k + n)!, which is free of cancellation at small z. */
@@ -98,4 +140,5 @@ TERN_INLINE float dispersion_transform(const tern_split *split, float m2, float 
     return (float)(TERN_PI * TERN_SQRT_PI / 3.0) * beta * beta * beta * shape;
 }
 
+TERN_END_DECLS
 #endif
