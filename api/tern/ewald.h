@@ -57,6 +57,9 @@ TERN_API void tern_pme_destroy(tern_pme *self);
 /** Queues the addition of forces to the workspace. `flags` holds #tern_compute values. */
 TERN_API tern_status tern_pme_compute(tern_pme *self, uint32_t flags);
 
+/** The same, but takes the forces, the energy and the virial off the workspace's sums. */
+TERN_API tern_status tern_pme_subtract(tern_pme *self, uint32_t flags);
+
 /** Returns a mesh size of at least `size` that the context's FFT does quickly. */
 TERN_API int32_t tern_pme_fast_size(const tern_context *ctx, int32_t size);
 

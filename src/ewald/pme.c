@@ -118,7 +118,7 @@ void tern_pme_destroy(tern_pme *self)
     tern_object_destroy(&pme_class, self);
 }
 
-static tern_status run_pass(tern_pme *self, const mesh_pass *pass, bool energy)
+static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, bool energy)
 {
     const tern_pme_options *o = &self->options;
     const tern_slots *slots = &self->workspace->slots;
@@ -139,22 +139,32 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, bool energy)
         o->split,
         self->shares,
         pass->weights ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
-        pass->sign,
+        sign * pass->sign,
         energy ? self->solve_sums : NULL};
     return self->backend->run_pass(self, &solve);
 }
 
-tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
+static tern_status add_mesh(tern_pme *self, float sign, uint32_t flags)
 {
     const tern_pme_options *o = &self->options;
     const bool energy = flags & TERN_COMPUTE_ENERGY,
                coulomb = o->split.kind != TERN_SPLIT_DISPERSION;
     for (int32_t k = 0; k < self->pass_count; k++)
-        TERN_TRY(run_pass(self, &self->passes[k], energy));
+        TERN_TRY(run_pass(self, &self->passes[k], sign, energy));
     const double charge = coulomb ? self->workspace->net_charge : 0.0;
     const close_mesh_args closing = {self->workspace->slots, self->solve_sums,
                                      coulomb ? TERN_TERM_MESH : TERN_TERM_LJ_MESH,
-                                     -0.5 * coulomb_prefactor(o->epsilon_r) * charge * charge *
-                                         split_short_range_integral(&o->split)};
+                                     -0.5 * sign * coulomb_prefactor(o->epsilon_r) * charge *
+                                         charge * split_short_range_integral(&o->split)};
     return energy ? TERN_RUN(self->pool.ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;
+}
+
+tern_status tern_pme_compute(tern_pme *self, uint32_t flags)
+{
+    return add_mesh(self, 1.0f, flags);
+}
+
+tern_status tern_pme_subtract(tern_pme *self, uint32_t flags)
+{
+    return add_mesh(self, -1.0f, flags);
 }

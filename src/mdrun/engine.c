@@ -231,7 +231,7 @@ static tern_status open_ledger(tern_engine *self)
  * further off than the rounding of a .gro file explains. */
 static tern_status place_sites(tern_engine *self, tern_pool *scratch)
 {
-    const float rounding = 0.005f;
+    const float rounding = 0.005f, negligible = 1e-5f;
     const tern_run_input *input = self->input;
     const size_t n = input->system.atom_count;
     TERN_TRY(tern_workspace_set_positions(self->forces->workspace, self->x));
@@ -241,9 +241,15 @@ static tern_status place_sites(tern_engine *self, tern_pool *scratch)
     tern_vec3 *placed = tern_pool_host(scratch, n, sizeof *placed);
     TERN_TRY(scratch->status);
     TERN_TRY(tern_download(scratch->ctx, placed, self->x, n * sizeof *placed));
+    float furthest2 = 0.0f;
     for (size_t i = 0; i < n; i++)
-        if (vec3_norm2(vec3_sub(placed[i], input->x[i])) > rounding * rounding)
-            return TERN_OK;
+        furthest2 = fmaxf(furthest2, vec3_norm2(vec3_sub(placed[i], input->x[i])));
+    if (furthest2 > rounding * rounding)
+        return TERN_OK;
+    if (furthest2 > negligible * negligible &&
+        self->model.pairs.split.kind == TERN_SPLIT_POLYNOMIAL)
+        TERN_TRY(
+            tern_pme_create(self->forces->workspace, &self->model.input, &self->forces->input_pme));
     self->schedule.stored_sites = true;
     return tern_copy(scratch->ctx, self->x, input->x, n * sizeof *input->x);
 }

@@ -35,7 +35,7 @@ tern_status tern_choose_model(tern_context *ctx, const tern_run_input *input, bo
         given.mesh[axis] = p->mesh[axis];
         fast.mesh[axis] = keep_mesh ? p->mesh[axis] : tern_pme_fast_size(ctx, p->mesh[axis]);
     }
-    *model = (run_model){*pairs, {fast, {NAN, NAN}, {NAN, NAN}}, fast};
+    *model = (run_model){*pairs, {fast, {NAN, NAN}, {NAN, NAN}}, fast, fast};
     if (pairs->lj_mesh != TERN_LJ_MESH_NONE)
         model->lj.split = tern_split_dispersion(pairs->lj_cutoff, pairs->lj_mesh_tolerance);
     /* The energies between groups hold only the pairs' part, so they depend on the split. */
@@ -96,6 +96,7 @@ static void release(void *object)
     tern_vsites_destroy(self->vsites);
     tern_bonded_destroy(self->bonded);
     tern_slab_destroy(self->slab);
+    tern_pme_destroy(self->input_pme);
     tern_pme_destroy(self->lj_pme);
     tern_pme_destroy(self->pme);
     tern_nbnxm_destroy(self->nbnxm);
@@ -141,14 +142,21 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
 {
     tern_context *ctx = self->pool.ctx;
     const uint32_t flags = compute_flags(plan);
+    tern_pme *pme = self->pme;
     if (plan & PLAN_PAIRS_BEFORE_SITES) {
         TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
+        /* Only the input's long-range part is to see the sites placed, whatever the split. */
+        if (self->input_pme) {
+            TERN_TRY(tern_pme_compute(pme, flags));
+            pme = self->input_pme;
+            TERN_TRY(tern_pme_subtract(pme, flags));
+        }
         TERN_TRY(tern_vsites_construct(self->vsites, x, NULL, 0.0));
     }
     if (self->pme || self->lj_pme) {
         begin_stage(ctx, timer, ACTIVITY_MESH);
         TERN_TRY(tern_branch_open(ctx, BRANCH_MESH));
-        TERN_TRY(self->pme ? tern_pme_compute(self->pme, flags) : TERN_OK);
+        TERN_TRY(pme ? tern_pme_compute(pme, flags) : TERN_OK);
         TERN_TRY(self->lj_pme ? tern_pme_compute(self->lj_pme, flags) : TERN_OK);
         TERN_TRY(tern_branch_close(ctx));
     }

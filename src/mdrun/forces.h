@@ -11,8 +11,8 @@
 /* The non-bonded interactions as a run computes them. */
 typedef struct run_model {
     tern_pair_model pairs;
-    tern_pme_choice coulomb; /* the errors are NaN where the input's split is kept */
-    tern_pme_options lj;
+    tern_pme_choice coulomb;    /* the errors are NaN where the input's split is kept */
+    tern_pme_options input, lj; /* the input's split, and that of r^-6, on the input's mesh */
 } run_model;
 
 tern_status tern_choose_model(tern_context *ctx, const tern_run_input *input, bool keep_mesh,
@@ -24,6 +24,7 @@ typedef struct run_forces {
     tern_workspace *workspace;
     tern_nbnxm *nbnxm;
     tern_pme *pme, *lj_pme;
+    tern_pme *input_pme; /* for PLAN_PAIRS_BEFORE_SITES with another split */
     tern_slab *slab;
     tern_bonded *bonded;
     tern_vsites *vsites;
