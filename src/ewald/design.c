@@ -72,12 +72,18 @@ static double dot(const double *a, const double *b, int count)
     return sum;
 }
 
-/* (3 - r^2) / 2 meets 1/r with the same force at the cut-off, and r^2n (1 - r^2)^2 keeps that. */
+/* The pairs' potential and force end at zero. So is the potential a little way in, which keeps it
+ * small where a pair list misses pairs: the narrower list saves more than the finer mesh costs.
+ * The first function meets 1/r in these three ways, and the others do not disturb that. */
 static void list_splits(design *d)
 {
-    d->splits[0][0] = 1.5, d->splits[0][1] = -0.5;
+    const double root = 0.965, z = root * root;
+    const double bend = (1.0 / root - 1.5 + 0.5 * z) / ((1.0 - z) * (1.0 - z));
+    const double first[] = {1.5 + bend, -0.5 - 2.0 * bend, bend};
+    const double other[] = {z, -1.0 - 2.0 * z, 2.0 + z, -1.0}; /* (1 - r^2)^2 (z - r^2) */
+    memcpy(d->splits[0], first, sizeof first);
     for (int i = 1; i < d->split_count; i++)
-        d->splits[i][i - 1] = 1.0, d->splits[i][i] = -2.0, d->splits[i][i + 1] = 1.0;
+        memcpy(&d->splits[i][i - 1], other, sizeof other);
     for (int shell = 0; shell < SHELLS; shell++) {
         const double k = shell_wave(shell);
         const wave_moments moments = moments_at(k);
@@ -204,7 +210,7 @@ tern_status tern_design_mesh(tern_context *ctx, const mesh_weights *weights,
     design *d = tern_pool_host(&pool, 1, sizeof *d);
     TERN_TRY(pool.status);
     d->weights = weights, d->importance = importance;
-    d->order = options->order, d->split_count = term_count - 1;
+    d->order = options->order, d->split_count = term_count - 2;
     list_splits(d);
     list_windows(d);
     const pme_window start = tern_window_b_spline(d->order);
