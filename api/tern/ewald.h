@@ -1,5 +1,6 @@
 /** @file
- *  Smooth particle-mesh Ewald: Essmann et al., J. Chem. Phys. 103, 8577 (1995).
+ *  Smooth particle-mesh Ewald: Essmann et al., J. Chem. Phys. 103, 8577 (1995). Its B-splines
+ *  and Gaussian split can give way to fitted ones, which need far fewer points: tern_pme_choose().
  *
  *  It gives the long-range part of a split for all pairs, and corrects a net charge for its
  *  neutralising background. The self energy and the excluded pairs are taken off in nbnxm.h.
@@ -80,7 +81,7 @@ typedef struct tern_pme_choice {
  *  than that of the given options, or else these. The errors come from a model, and are compared
  *  for water, for molten salts, for random charges and for a lone charge. Nothing is timed.
  *  @param ctx        Its back end sets the costs and the mesh sizes.
- *  @param given      The options to match.
+ *  @param given      The options to match, with a Gaussian split.
  *  @param cutoff     Of the pairs, nm.
  *  @param box        In host memory.
  *  @param atom_count For the costs.

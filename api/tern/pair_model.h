@@ -17,8 +17,8 @@ typedef enum tern_split_kind {
     TERN_SPLIT_POLYNOMIAL
 } tern_split_kind;
 
-/** The most terms of a polynomial split. */
-#define TERN_SPLIT_TERMS 9
+/** The terms of a polynomial split. */
+#define TERN_SPLIT_TERMS 6
 
 /** A division of a potential. The pair and mesh modules must be given the same one. */
 typedef struct tern_split {

@@ -4,6 +4,9 @@
 
 static const double shell_width = (double)SHARE_REACH / MESH_SHELLS;
 
+/* A polynomial split's terms cancel, so in floats they err by 2e-6 of the force at the cut-off. */
+static const double rounding_error = 4.0 / 3.0 * TERN_PI * 2e-6 * 2e-6;
+
 /* The structure factor at a squared wave number in 1/nm^2. It rises as k^2 while charges screen
  * each other, and reaches 1 at the spacing of unlike charges, in a salt after a peak. The numbers
  * follow simulations of water, sodium chloride and an imidazolium salt. */
@@ -158,8 +161,9 @@ mesh_errors tern_mesh_errors(const mesh_weights *w, const tern_pme_options *opti
         tern_mesh_losses(w, &spectrum, medium, losses);
         for (int shell = 0; shell < SHELLS; shell++)
             errors.medium[medium] += losses[shell] * shares[shell] * shares[shell];
-        if (options->split.kind == TERN_SPLIT_GAUSSIAN)
-            errors.medium[medium] += dropped_error(w, &options->split, medium);
+        errors.medium[medium] += options->split.kind == TERN_SPLIT_GAUSSIAN
+                                     ? dropped_error(w, &options->split, medium)
+                                     : rounding_error;
     }
     return errors;
 }

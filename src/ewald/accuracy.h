@@ -61,12 +61,12 @@ void tern_weigh_mesh(const tern_triangular *box, const int32_t *mesh, double cut
 void tern_mesh_losses(const mesh_weights *weights, const window_spectrum *window, int medium,
                       double *losses);
 
-/* With what a Gaussian split drops beyond the cut-off. The weights must be for the same mesh. */
+/* With the pairs' error.  The weights must be for the same mesh. */
 mesh_errors tern_mesh_errors(const mesh_weights *weights, const tern_pme_options *options);
 
-/* Sets the window and a split of `term_count` terms that give the least sum of the media's errors
- * times their `importance`, for the options' order. */
+/* Sets the window and the polynomial split that give the least sum of the media's errors times
+ * their `importance`, for the options' order. */
 tern_status tern_design_mesh(tern_context *ctx, const mesh_weights *weights,
-                             const double *importance, int term_count, tern_pme_options *options);
+                             const double *importance, tern_pme_options *options);
 
 #endif

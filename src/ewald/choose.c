@@ -28,12 +28,12 @@ typedef struct search {
 } search;
 
 /* Of a step, in mesh points. The weights are measured ratios of kernel times. */
-static double cost(const search *s, const int32_t *mesh, int order, bool short_split)
+static double cost(const search *s, const int32_t *mesh, int order, bool polynomial)
 {
     const bool gpu = s->ctx->backend == TERN_BACKEND_CUDA;
     const double window = (gpu ? 1.4 : 6.0) * pow(order / 4.0, 3);
     const double neighbours = s->atom_count * pow(s->cutoff, 3) / triangular_determinant(s->box);
-    const double pairs = short_split ? 0.0 : (gpu ? 0.014 : 0.08) * neighbours;
+    const double pairs = polynomial ? 0.0 : (gpu ? 0.014 : 0.08) * neighbours;
     return (double)mesh[0] * mesh[1] * mesh[2] + s->atom_count * (window + pairs);
 }
 
@@ -70,11 +70,10 @@ static bool is_within(const mesh_errors *errors, const mesh_errors *limit)
 }
 
 /* Bisects among the meshes that would be cheaper than the best so far. */
-static tern_status try_family(search *s, int order, int term_count)
+static tern_status try_order(search *s, int order)
 {
-    const bool short_split = term_count == SHORT_SPLIT_TERMS;
     int low = -1, high = 0;
-    while (high < s->mesh_count && cost(s, s->meshes[high], order, short_split) < s->best_cost)
+    while (high < s->mesh_count && cost(s, s->meshes[high], order, true) < s->best_cost)
         high++;
     while (high - low > 1) {
         const int middle = (low + high) / 2;
@@ -82,15 +81,16 @@ static tern_status try_family(search *s, int order, int term_count)
         options.order = order;
         memcpy(options.mesh, s->meshes[middle], sizeof options.mesh);
         tern_weigh_mesh(s->box, options.mesh, s->cutoff, &s->weights);
-        TERN_TRY(tern_design_mesh(s->ctx, &s->weights, s->importance, term_count, &options));
+        TERN_TRY(tern_design_mesh(s->ctx, &s->weights, s->importance, &options));
         const mesh_errors errors = tern_mesh_errors(&s->weights, &options);
-        if (!is_within(&errors, &s->limit)) {
+        const pme_window window = tern_window_of(&options);
+        if (!is_within(&errors, &s->limit) || !tern_window_is_valid(&window)) {
             low = middle;
             continue;
         }
         high = middle;
         s->best = options, s->best_errors = errors;
-        s->best_cost = cost(s, options.mesh, order, short_split);
+        s->best_cost = cost(s, options.mesh, order, true);
     }
     return TERN_OK;
 }
@@ -115,16 +115,16 @@ static tern_status run_search(search *s, const tern_pme_options *given)
     s->best = (tern_pme_options)TERN_PME_OPTIONS_INIT;
     TERN_TRY(tern_read_options(s->ctx, &s->best, sizeof s->best, given));
     TERN_TRY(tern_pme_check_options(s->ctx, &s->best, false));
+    TERN_REQUIRE(s->ctx, s->best.split.kind == TERN_SPLIT_GAUSSIAN,
+                 "the split to match must be Gaussian");
     tern_weigh_mesh(s->box, s->best.mesh, s->cutoff, &s->weights);
     s->limit = s->best_errors = tern_mesh_errors(&s->weights, &s->best);
     for (int medium = 0; medium < MEDIA; medium++)
         s->importance[medium] = 1.0 / s->limit.medium[medium];
-    s->best_cost = cost(s, s->best.mesh, s->best.order, split_is_short(&s->best.split));
+    s->best_cost = cost(s, s->best.mesh, s->best.order, false);
     list_meshes(s);
-    for (int order = 4; order <= HIGHEST_ORDER; order++) {
-        TERN_TRY(try_family(s, order, SHORT_SPLIT_TERMS));
-        TERN_TRY(try_family(s, order, TERN_SPLIT_TERMS));
-    }
+    for (int order = 4; order <= HIGHEST_ORDER; order++)
+        TERN_TRY(try_order(s, order));
     return TERN_OK;
 }
 

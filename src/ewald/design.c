@@ -4,7 +4,11 @@
 
 #include "ewald/accuracy.h"
 
-enum { MAX_UNKNOWNS = (MAX_ORDER - 1) * MAX_WINDOW_DEGREE / 2, ROUNDS = 4 };
+enum {
+    MAX_UNKNOWNS = (MAX_ORDER - 1) * MAX_WINDOW_DEGREE / 2,
+    SPLITS = TERN_SPLIT_TERMS - 2,
+    ROUNDS = 4
+};
 
 /* The triangle R of a sum of squares |R x|^2. Normal equations would lose twice the digits. */
 typedef struct squares {
@@ -52,10 +56,10 @@ typedef double window_shape[MAX_WINDOW_DEGREE + 1][MAX_ORDER];
 typedef struct design {
     const mesh_weights *weights;
     const double *importance;
-    int order, split_count, window_count;
+    int order, window_count;
     /* The functions that the split and the window are sums of, and their transforms. */
-    double splits[TERN_SPLIT_TERMS][TERN_SPLIT_TERMS];
-    double split_shares[SHELLS][TERN_SPLIT_TERMS];
+    double splits[SPLITS][TERN_SPLIT_TERMS];
+    double split_shares[SHELLS][SPLITS];
     window_shape windows[MAX_UNKNOWNS];
     double areas[MAX_UNKNOWNS];
     double window_values[BINS][ALIASES][MAX_UNKNOWNS];
@@ -82,12 +86,12 @@ static void list_splits(design *d)
     const double first[] = {1.5 + bend, -0.5 - 2.0 * bend, bend};
     const double other[] = {z, -1.0 - 2.0 * z, 2.0 + z, -1.0}; /* (1 - r^2)^2 (z - r^2) */
     memcpy(d->splits[0], first, sizeof first);
-    for (int i = 1; i < d->split_count; i++)
+    for (int i = 1; i < SPLITS; i++)
         memcpy(&d->splits[i][i - 1], other, sizeof other);
     for (int shell = 0; shell < SHELLS; shell++) {
         const double k = shell_wave(shell);
         const wave_moments moments = moments_at(k);
-        for (int i = 0; i < d->split_count; i++) /* only the first has the part beyond */
+        for (int i = 0; i < SPLITS; i++) /* only the first has the part beyond */
             d->split_shares[shell][i] =
                 polynomial_share(d->splits[i], k, &moments) - (i ? cos(k) : 0.0);
     }
@@ -137,17 +141,17 @@ static void fit_split(design *d)
         d->spectrum.deconvolution[bin] = least_squares_undo(d->spectrum.value[bin]);
     for (int medium = 0; medium < MEDIA; medium++)
         tern_mesh_losses(d->weights, &d->spectrum, medium, losses[medium]);
-    squares s = {.count = d->split_count};
+    squares s = {.count = SPLITS};
     for (int shell = 0; shell < SHELLS; shell++) {
         double weight = 0.0;
         for (int medium = 0; medium < MEDIA; medium++)
             weight += d->importance[medium] * losses[medium][shell];
         add_square(&s, d->split_shares[shell], weight);
     }
-    for (int i = 0; i < d->split_count; i++)
+    for (int i = 0; i < SPLITS; i++)
         d->split[i] = i == 0;
     minimise(&s, d->split);
-    for (int i = d->split_count - 1; i >= 0; i--)
+    for (int i = SPLITS - 1; i >= 0; i--)
         d->split[i] /= d->split[0];
 }
 
@@ -158,7 +162,7 @@ static void fit_window(design *d)
     const mesh_weights *w = d->weights;
     double weights[BINS][ALIASES] = {{0}};
     for (int shell = 0; shell < w->shell_count; shell++) {
-        const double share = dot(d->split_shares[shell], d->split, d->split_count);
+        const double share = dot(d->split_shares[shell], d->split, SPLITS);
         for (int medium = 0; medium < MEDIA; medium++)
             for (int bin = 0; bin < BINS; bin++)
                 for (int a = 0; a < ALIASES; a++)
@@ -190,7 +194,7 @@ static void fit_window(design *d)
 static void write_options(const design *d, tern_pme_options *options)
 {
     options->split = (tern_split){TERN_SPLIT_POLYNOMIAL, 1.0 / d->weights->cutoff, {0}};
-    for (int i = 0; i < d->split_count; i++)
+    for (int i = 0; i < SPLITS; i++)
         for (int n = 0; n < TERN_SPLIT_TERMS; n++)
             options->split.terms[n] += d->split[i] * d->splits[i][n];
     for (int p = 0; p <= MAX_WINDOW_DEGREE; p++) {
@@ -204,13 +208,13 @@ static void write_options(const design *d, tern_pme_options *options)
 }
 
 tern_status tern_design_mesh(tern_context *ctx, const mesh_weights *weights,
-                             const double *importance, int term_count, tern_pme_options *options)
+                             const double *importance, tern_pme_options *options)
 {
     tern_pool pool = tern_pool_of(ctx);
     design *d = tern_pool_host(&pool, 1, sizeof *d);
     TERN_TRY(pool.status);
     d->weights = weights, d->importance = importance;
-    d->order = options->order, d->split_count = term_count - 2;
+    d->order = options->order;
     list_splits(d);
     list_windows(d);
     const pme_window start = tern_window_b_spline(d->order);

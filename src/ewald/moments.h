@@ -4,7 +4,7 @@
 
 #include "topology/split.h"
 
-enum { MAX_MOMENTS = 2 * TERN_SPLIT_TERMS + 1 };
+enum { MAX_MOMENTS = 2 * TERN_SPLIT_TERMS + 1 }; /* a window needs fewer */
 
 /* The integrals over [0, 1] of t^n cos(x t) and of t^n sin(x t). */
 typedef struct wave_moments {
@@ -26,7 +26,7 @@ static inline wave_moments moments_at(double x)
         return m;
     }
     double cosine = 0.0, sine = 0.0;
-    for (int n = MAX_MOMENTS + 28; n > 0; n--) {
+    for (int n = MAX_MOMENTS + 34; n > 0; n--) {
         const double lower = (c + x * sine) / n;
         sine = (s - x * cosine) / n;
         cosine = lower;

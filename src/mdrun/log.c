@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "topology/sites.h"
-#include "topology/split.h"
 
 static tern_status flush(run_log *log)
 {
@@ -66,8 +65,7 @@ static void describe_interactions(run_log *log, const tern_engine *e)
     if (f->pme && model->split.kind == TERN_SPLIT_GAUSSIAN)
         print(log, ", Ewald coefficient %g /nm", model->split.coefficient);
     else if (f->pme)
-        print(log, ", polynomial split of degree %d and fitted window",
-              2 * (split_is_short(&model->split) ? SHORT_SPLIT_TERMS : TERN_SPLIT_TERMS) - 2);
+        put(log, ", polynomial split and fitted window");
     put(log, f->pme && p->slab ? ", with slab correction\n" : "\n");
     const tern_pme_choice *choice = &e->model.coulomb;
     if (f->pme)

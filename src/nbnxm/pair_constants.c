@@ -177,11 +177,11 @@ static double force_error(const tern_pair_model *model, const pair_constants *c,
     return worst;
 }
 
-static void copy_short_split(const tern_split *split, pair_constants *c)
+static void copy_split(const tern_split *split, pair_constants *c)
 {
     c->degree = DEGREE_SHORT;
     c->centre = 0.0f;
-    for (int n = 0; n < SHORT_SPLIT_TERMS; n++) {
+    for (int n = 0; n < TERN_SPLIT_TERMS; n++) {
         const double term = split->terms[n] * pow(split->coefficient, 2 * n + 1);
         c->energy[n] = (float)-term;
         if (n > 0)
@@ -196,14 +196,14 @@ static tern_status fit_coulomb(tern_context *ctx, const tern_pair_model *model, 
     if (c->has_mesh && (rc < 0.2 || rc > 10.0))
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
                          "an Ewald cut-off of %g nm is not implemented; use 0.2 to 10 nm", rc);
-    if (c->has_mesh && split_is_short(&model->split)) {
-        copy_short_split(&model->split, c);
+    if (c->has_mesh && model->split.kind == TERN_SPLIT_POLYNOMIAL) {
+        copy_split(&model->split, c);
         return TERN_OK;
     }
     c->degree = c->has_mesh ? DEGREE_LOW : DEGREE_FLAT;
     fit(model, smooth_energy, c->has_mesh ? DEGREE_HIGH : 1, c->centre, c->energy);
     fit(model, smooth_force, c->degree, c->centre, c->force);
-    if (!c->has_mesh || model->split.kind == TERN_SPLIT_POLYNOMIAL)
+    if (!c->has_mesh)
         return TERN_OK;
     if (model->coulomb_modifier == TERN_MODIFIER_SHIFT)
         c->coulomb_shift = (float)tern_pair_coulomb(model, rc);

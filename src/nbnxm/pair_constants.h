@@ -7,14 +7,14 @@
 
 #include <tern/topology.h>
 
-#include "topology/split.h"
+#include "gpu_utils/context.h"
 
 TERN_BEGIN_DECLS
 
 /* The degrees that kernels are compiled for. The short one is in r^2 itself: its centre is zero.
  * Its energy and the flat one's take one degree more, and the others' the highest. Unused
  * coefficients are zero. */
-enum { DEGREE_FLAT = 0, DEGREE_SHORT = SHORT_SPLIT_TERMS - 2, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
+enum { DEGREE_FLAT = 0, DEGREE_SHORT = TERN_SPLIT_TERMS - 2, DEGREE_LOW = 12, DEGREE_HIGH = 18 };
 
 /* A CPU has a divider to spare. Where it is accurate enough, its pair kernel takes the force from
  * the ratio of two polynomials of this degree in place of one of DEGREE_LOW. */

@@ -11,17 +11,6 @@
 
 TERN_BEGIN_DECLS
 
-/* The pair kernels are quickest for a polynomial split of so many terms. */
-enum { SHORT_SPLIT_TERMS = 6 };
-
-TERN_INLINE bool split_is_short(const tern_split *split)
-{
-    bool is_short = split->kind == TERN_SPLIT_POLYNOMIAL;
-    for (int n = SHORT_SPLIT_TERMS; n < TERN_SPLIT_TERMS; n++)
-        is_short &= split->terms[n] == 0.0;
-    return is_short;
-}
-
 /* Requires a split of r^-6 if `dispersion` is set, and else one of 1/r. */
 tern_status tern_check_split(tern_context *ctx, const tern_split *split, bool dispersion);
 
