@@ -41,8 +41,8 @@ static double cost(const search *s, const int32_t *mesh, int order, bool polynom
 static void list_meshes(search *s)
 {
     const tern_triangular *box = s->box;
-    const double lengths[3] = {box->xx, hypot(box->yx, box->yy),
-                               sqrt((double)vec3_norm2(vec3(box->zx, box->zy, box->zz)))};
+    const double lengths[3] = {box->xx, hypotf(box->yx, box->yy),
+                               hypotf(hypotf(box->zx, box->zy), box->zz)};
     double spacing = coarsest_spacing * s->cutoff;
     while (spacing > finest_spacing * s->cutoff && s->mesh_count < MAX_MESHES) {
         int32_t *mesh = s->meshes[s->mesh_count];

@@ -100,7 +100,7 @@ void tern_window_deconvolution(const pme_window *window, int32_t size, float *fa
     for (int32_t wave = 0; 2 * wave <= size; wave++) {
         /* A B-spline of odd order has a zero at the highest frequency; its neighbour stands in. */
         const bool zero = window->is_b_spline && window->order % 2 == 1 && 2 * wave == size;
-        factors[wave] = factors[(size - wave) % size] =
+        factors[wave] = factors[wave > 0 ? size - wave : 0] =
             (float)tern_window_undo(window, (double)(wave - zero) / size);
     }
 }

@@ -196,35 +196,10 @@ TEST_P(Choice, ForcesAndVirialAreDerivativesOfTheEnergy)
     ASSERT_EQ(mesh.split.kind, TERN_SPLIT_POLYNOMIAL);
     Engine engine(ctx, s, pairs_for(mesh, 1.0));
     engine.add_mesh(mesh);
-    const Result at = engine.compute();
-    const auto derivative = [&](auto change) {
-        double sum = 0;
-        for (float h : {0.004f, -0.004f}) {
-            System other = s;
-            change(other, h);
-            engine.search(other);
-            sum += coulomb_energy(engine.compute()) / (2 * h);
-        }
-        return sum;
-    };
-    for (int k = 0; k < 9; k++) {
-        Vector unit{};
-        unit[k % 3] = 1;
-        const double rise = derivative([&](System &other, float h) {
-            other.x[k / 3] = moved(s.x[k / 3], times(unit, cube(h)));
-        });
-        EXPECT_NEAR(widen(at.f[k / 3])[k % 3], -rise, 0.1) << k;
-    }
-    using T = tern_triangular;
-    float T::*const strains[] = {&T::xx, &T::yy, &T::zz, &T::yx, &T::zx, &T::zy};
-    for (int k = 0; k < TERN_COMPONENTS; k++) {
-        const double rise = derivative([&](System &other, float h) {
-            T matrix = cube(1);
-            matrix.*strains[k] += h;
-            other.deform(matrix);
-        });
-        EXPECT_NEAR(at.energies.virial[k], rise / 2, 0.1) << k;
-    }
+    expect_derivatives(s, engine.compute(), 0.1, [&](const System &other) {
+        engine.search(other);
+        return coulomb_energy(engine.compute());
+    });
 }
 
 TEST_P(Choice, ThePairsPotentialAndForceEndAtZero)

@@ -220,35 +220,10 @@ TEST_P(Pme, ForcesAndVirialAreDerivativesOfTheEnergy)
     for (int32_t order : {4, 5}) {
         Engine engine(ctx, s, mesh_options(3, {10, 12, 8}, order));
         const Result at = engine.compute();
-        const auto derivative = [&](auto change) {
-            double sum = 0;
-            for (float h : {0.004f, -0.004f}) {
-                System other = s;
-                change(other, h);
-                engine.load(other);
-                sum += total_energy(engine.compute()) / (2 * h);
-            }
-            return sum;
-        };
-        const double tolerance = 5e-4 * total_energy(at);
-        for (int k = 0; k < 9; k++) {
-            const double rise = derivative([&](System &other, float h) {
-                Vector step{};
-                step[k % 3] = h;
-                other.x[k / 3] = moved(s.x[k / 3], step);
-            });
-            EXPECT_NEAR(widen(at.f[k / 3])[k % 3], -rise, tolerance) << k;
-        }
-        using T = tern_triangular;
-        float T::*const strains[] = {&T::xx, &T::yy, &T::zz, &T::yx, &T::zx, &T::zy};
-        for (int k = 0; k < TERN_COMPONENTS; k++) {
-            const double rise = derivative([&](System &other, float h) {
-                T matrix = cube(1);
-                matrix.*strains[k] += h;
-                other.deform(matrix);
-            });
-            EXPECT_NEAR(at.energies.virial[k], rise / 2, tolerance) << k;
-        }
+        expect_derivatives(s, at, 5e-4 * total_energy(at), [&](const System &other) {
+            engine.load(other);
+            return total_energy(engine.compute());
+        });
     }
 }
 

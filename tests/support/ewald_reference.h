@@ -175,6 +175,39 @@ inline tern_pme_options mesh_options(double beta, std::array<int32_t, 3> mesh, i
     return o;
 }
 
+// The forces on the first three atoms, and the virial, against central differences over 0.004.
+template <typename Energy>
+void expect_derivatives(const System &s, const Result &at, double tolerance, Energy energy_of)
+{
+    const auto derivative = [&](auto change) {
+        double sum = 0;
+        for (float h : {0.004f, -0.004f}) {
+            System other = s;
+            change(other, h);
+            sum += energy_of(other) / (2 * h);
+        }
+        return sum;
+    };
+    for (int k = 0; k < 9; k++) {
+        const double rise = derivative([&](System &other, float h) {
+            Vector step{};
+            step[k % 3] = h;
+            other.x[k / 3] = moved(s.x[k / 3], step);
+        });
+        EXPECT_NEAR(widen(at.f[k / 3])[k % 3], -rise, tolerance) << k;
+    }
+    using T = tern_triangular;
+    float T::*const strains[] = {&T::xx, &T::yy, &T::zz, &T::yx, &T::zx, &T::zy};
+    for (int k = 0; k < TERN_COMPONENTS; k++) {
+        const double rise = derivative([&](System &other, float h) {
+            T matrix = cube(1);
+            matrix.*strains[k] += h;
+            other.deform(matrix);
+        });
+        EXPECT_NEAR(at.energies.virial[k], rise / 2, tolerance) << k;
+    }
+}
+
 } // namespace pairs
 
 #endif
