@@ -90,7 +90,7 @@ TEST_P(Tuning, AStoredSiteActsAlikeWithEitherSplit)
         changes[keep_mesh] = {stored.x - placed.x, stored.y - placed.y, stored.z - placed.z};
     }
     EXPECT_GT(distance(changes[0], {0, 0, 0}), 5);
-    // The meshes' own errors change a little with the site; the splits differ by ten times this.
+    // The meshes' own errors change a little with the site; the splits differ by three times this.
     EXPECT_LT(distance(changes[0], changes[1]), 0.3);
 }
 
