@@ -27,6 +27,8 @@
 #define SIMD_NAME(name) name##_portable
 #endif
 
+enum { ALL_LANES = (1 << SIMD_WIDTH) - 1 };
+
 TERN_INLINE float lanes_sum(lanes v)
 {
     quad parts[SIMD_WIDTH / 4];
@@ -35,6 +37,37 @@ TERN_INLINE float lanes_sum(lanes v)
     for (int i = 1; i < SIMD_WIDTH / 4; i++)
         parts[0] += parts[i];
     return quad_sum(parts[0]);
+}
+
+/* round_small() */
+TERN_INLINE lanes lanes_round(lanes x)
+{
+    const float magic = 12582912.0f;
+    return (x + magic) - magic;
+}
+
+TERN_INLINE int_lanes lanes_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    int_lanes v;
+    memcpy(&v, numbers, sizeof v);
+    return v;
+}
+
+/* lanes_from_quads() for those at byte offsets in a table. */
+TERN_INLINE void lanes_load_quads(const void *table, const uint32_t *offsets, lanes *out)
+{
+    quad quads[SIMD_WIDTH];
+    TERN_UNROLL
+    for (int k = 0; k < SIMD_WIDTH; k++)
+        quads[k] = quad_load((const char *)table + offsets[k]);
+    lanes_from_quads(quads, out);
+}
+
+/* Where lanes_store_quads() puts a lane. */
+TERN_INLINE uint32_t lanes_stored_at(uint32_t lane)
+{
+    return lane % 4 * (SIMD_WIDTH / 4) + lane / 4;
 }
 
 #endif

@@ -15,9 +15,16 @@ TERN_INLINE lanes lanes_splat(float x)
     return _mm256_set1_ps(x);
 }
 
-TERN_INLINE lanes lanes_load_some(const float *from)
+TERN_INLINE lanes lanes_load_eights(const float *first, const float *second)
 {
-    return _mm256_loadu_ps(from);
+    (void)second;
+    return _mm256_loadu_ps(first);
+}
+
+TERN_INLINE lanes lanes_splat_eights(float first, float second)
+{
+    (void)second;
+    return lanes_splat(first);
 }
 
 TERN_INLINE lanes lanes_fma(lanes a, lanes b, lanes c)
@@ -99,6 +106,44 @@ TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
         quads[k] = _mm256_castps256_ps128(rows[k]);
         quads[k + 4] = _mm256_extractf128_ps(rows[k], 1);
     }
+}
+
+TERN_INLINE lanes lanes_rough_rsqrt(lanes x)
+{
+    return _mm256_rsqrt_ps(x);
+}
+
+TERN_INLINE uint32_t lanes_equal(int_lanes a, int32_t b)
+{
+    return (uint32_t)_mm256_movemask_ps((lanes)(a == b));
+}
+
+TERN_INLINE int_lanes lanes_load_bytes(const uint8_t *from)
+{
+    return (int_lanes)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
+}
+
+TERN_INLINE int_lanes lanes_gather(const int32_t *table, int_lanes i)
+{
+    return (int_lanes)_mm256_i32gather_epi32(table, (__m256i)i, 4);
+}
+
+TERN_INLINE void lanes_store_quads(const lanes *in, quad *quads)
+{
+    const lanes low = _mm256_unpacklo_ps(in[0], in[1]), high = _mm256_unpackhi_ps(in[0], in[1]);
+    float *to = (float *)quads;
+    _mm256_storeu_ps(to, _mm256_shuffle_ps(low, in[2], 0x04));
+    _mm256_storeu_ps(to + 8, _mm256_shuffle_ps(low, in[2], 0x5e));
+    _mm256_storeu_ps(to + 16, _mm256_shuffle_ps(high, in[2], 0xa4));
+    _mm256_storeu_ps(to + 24, _mm256_shuffle_ps(high, in[2], 0xfe));
+}
+
+TERN_INLINE quad lanes_sum3(const lanes *in)
+{
+    const lanes xy = _mm256_unpacklo_ps(in[0], in[1]) + _mm256_unpackhi_ps(in[0], in[1]);
+    const lanes all = _mm256_shuffle_ps(xy, in[2], 0x44) + _mm256_shuffle_ps(xy, in[2], 0xee);
+    const quad sum = _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
+    return sum + _mm_shuffle_ps(_mm_setzero_ps(), sum, 0xf0);
 }
 
 #endif

@@ -15,9 +15,15 @@ TERN_INLINE lanes lanes_splat(float x)
     return _mm512_set1_ps(x);
 }
 
-TERN_INLINE lanes lanes_load_some(const float *from)
+TERN_INLINE lanes lanes_load_eights(const float *first, const float *second)
 {
-    return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(first)),
+                              _mm256_loadu_ps(second), 1);
+}
+
+TERN_INLINE lanes lanes_splat_eights(float first, float second)
+{
+    return _mm512_mask_mov_ps(lanes_splat(first), 0xff00, lanes_splat(second));
 }
 
 TERN_INLINE lanes lanes_fma(lanes a, lanes b, lanes c)
@@ -104,6 +110,45 @@ TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
         quads[k + 8] = _mm512_extractf32x4_ps(rows[k], 2);
         quads[k + 12] = _mm512_extractf32x4_ps(rows[k], 3);
     }
+}
+
+TERN_INLINE lanes lanes_rough_rsqrt(lanes x)
+{
+    return _mm512_rsqrt14_ps(x);
+}
+
+TERN_INLINE uint32_t lanes_equal(int_lanes a, int32_t b)
+{
+    return _mm512_cmpeq_epi32_mask((__m512i)a, _mm512_set1_epi32(b));
+}
+
+TERN_INLINE int_lanes lanes_load_bytes(const uint8_t *from)
+{
+    return (int_lanes)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+TERN_INLINE int_lanes lanes_gather(const int32_t *table, int_lanes i)
+{
+    return (int_lanes)_mm512_i32gather_epi32((__m512i)i, table, 4);
+}
+
+TERN_INLINE void lanes_store_quads(const lanes *in, quad *quads)
+{
+    const lanes low = _mm512_unpacklo_ps(in[0], in[1]), high = _mm512_unpackhi_ps(in[0], in[1]);
+    float *to = (float *)quads;
+    _mm512_storeu_ps(to, _mm512_shuffle_ps(low, in[2], 0x04));
+    _mm512_storeu_ps(to + 16, _mm512_shuffle_ps(low, in[2], 0x5e));
+    _mm512_storeu_ps(to + 32, _mm512_shuffle_ps(high, in[2], 0xa4));
+    _mm512_storeu_ps(to + 48, _mm512_shuffle_ps(high, in[2], 0xfe));
+}
+
+TERN_INLINE quad lanes_sum3(const lanes *in)
+{
+    const lanes xy = _mm512_unpacklo_ps(in[0], in[1]) + _mm512_unpackhi_ps(in[0], in[1]);
+    const lanes all = _mm512_shuffle_ps(xy, in[2], 0x44) + _mm512_shuffle_ps(xy, in[2], 0xee);
+    const __m256 half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
+    const quad sum = _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
+    return sum + _mm_shuffle_ps(_mm_setzero_ps(), sum, 0xf0);
 }
 
 #endif

@@ -13,9 +13,16 @@ TERN_INLINE lanes lanes_splat(float x)
     return (lanes){x, x, x, x};
 }
 
-TERN_INLINE lanes lanes_load_some(const float *from)
+TERN_INLINE lanes lanes_load_eights(const float *first, const float *second)
 {
-    return quad_load(from);
+    (void)second;
+    return quad_load(first);
+}
+
+TERN_INLINE lanes lanes_splat_eights(float first, float second)
+{
+    (void)second;
+    return lanes_splat(first);
 }
 
 TERN_INLINE lanes lanes_fma(lanes a, lanes b, lanes c)
@@ -77,6 +84,37 @@ TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
     TERN_UNROLL
     for (int k = 0; k < 4; k++)
         quads[k] = (quad){in[0][k], in[1][k], in[2][k], 0.0f};
+}
+
+TERN_INLINE lanes lanes_rough_rsqrt(lanes x)
+{
+    return lanes_rsqrt(x);
+}
+
+TERN_INLINE uint32_t lanes_equal(int_lanes a, int32_t b)
+{
+    const int_lanes bits = (a == b) & (int_lanes){1, 2, 4, 8};
+    return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
+TERN_INLINE int_lanes lanes_load_bytes(const uint8_t *from)
+{
+    return (int_lanes){from[0], from[1], from[2], from[3]};
+}
+
+TERN_INLINE int_lanes lanes_gather(const int32_t *table, int_lanes i)
+{
+    return (int_lanes){table[i[0]], table[i[1]], table[i[2]], table[i[3]]};
+}
+
+TERN_INLINE void lanes_store_quads(const lanes *in, quad *quads)
+{
+    lanes_to_quads(in, quads);
+}
+
+TERN_INLINE quad lanes_sum3(const lanes *in)
+{
+    return (quad){quad_sum(in[0]), quad_sum(in[1]), quad_sum(in[2]), 0.0f};
 }
 
 #endif

@@ -11,15 +11,15 @@ typedef struct __attribute__((aligned(32))) cluster_axes {
 } cluster_axes;
 
 /* Excluded pairs are shared out and summed in blocks, so that threads change no energy. */
-enum { EXCLUDED_BLOCK = 512 };
+enum { EXCLUDED_BLOCK = 256 };
 
 /* A range of clusters with its own forces. There is one per thread; they are added up in order,
  * so results repeat for a given thread count. */
 typedef struct __attribute__((aligned(64))) cpu_task {
     int32_t begin, end;
     int32_t first_excluded, end_excluded; /* its share of the excluded pairs */
-    tern_vec4 *force;                     /* per slot; zero between steps */
-    bool *touches;                        /* per cell */
+    tern_vec4 *force;                     /* per slot; the fourth component means nothing */
+    bool *touches;                        /* per cell: whether it has forces there */
 } cpu_task;
 
 typedef struct cpu_state cpu_state;
@@ -33,15 +33,20 @@ force_kernel tern_pair_forces_portable, tern_pair_forces_avx2, tern_pair_forces_
 force_kernel tern_excluded_forces_portable, tern_excluded_forces_avx2, tern_excluded_forces_avx512;
 
 struct cpu_state {
-    cpu_task *tasks;
-    cluster_axes *axes;
-    /* Per cluster: where the inner run's atoms with Lennard-Jones end. Pruning puts them first. */
-    int32_t *lj_end;
-    int32_t *excluded_atoms, *excluded_slots; /* two per pair */
-    uint32_t *spare_keys;
-    int32_t *spare_order;
     /* For each byte, the inner-entry offsets of the atoms whose bits are set. */
     uint32_t picks[256][CLUSTER];
+    cpu_task *tasks;
+    bool shared_out; /* since the last search */
+    cluster_axes *axes;
+    uint8_t *lj_atoms; /* per cluster: a bit for each atom with Lennard-Jones */
+    /* Per cluster: where the inner run's atoms with Lennard-Jones end. Pruning puts them first. */
+    int32_t *lj_end;
+    /* The two slots of each excluded pair, as byte offsets of four-vectors, in the order of the
+     * lower one. A vector can be read from any of them. */
+    uint32_t *excluded[2];
+    int32_t *first_excluded; /* per cell, and one more */
+    uint32_t *spare_keys;
+    int32_t *spare_order;
 };
 
 static inline void fill_shifts(const tern_nbnxm *self, quad *shifts)

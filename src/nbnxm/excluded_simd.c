@@ -6,88 +6,112 @@
 #include "nbnxm/excluded_pair.h"
 #include "nbnxm/pair_math.h"
 
-enum { VECTORS = 4, BATCH = VECTORS * SIMD_WIDTH };
+enum { VECTORS = EXCLUDED_BLOCK / SIMD_WIDTH, INTERLEAVED = 4 };
 
-/* Each pair's vector, with the product of its charges as a fourth component. */
-typedef struct pair_batch {
-    quad pairs[BATCH];
-    int32_t slots[BATCH][2];
-} pair_batch;
+typedef struct pair_block {
+    lanes d[VECTORS][3], r2[VECTORS], qq[VECTORS];
+    lanes force[VECTORS], energy[VECTORS]; /* of unit charges */
+} pair_block;
 
-static void apply(const cpu_task *task, const int32_t *slots, quad pair, float force, float energy,
-                  double *tally)
+/* lattice_between(), for a vector of differences. */
+TERN_INLINE void take_nearest(const tern_lattice *lattice, lanes *d)
 {
-    const quad f = (quad){pair[0], pair[1], pair[2], 0.0f} * force;
-    quad_store(&task->force[slots[0]], quad_load(&task->force[slots[0]]) + f);
-    quad_store(&task->force[slots[1]], quad_load(&task->force[slots[1]]) - f);
-    if (tally) {
-        tally[TALLY_FIRST] += energy;
-        virial_add(tally, vec3(pair[0], pair[1], pair[2]), vec3(f[0], f[1], f[2]));
-    }
+    const tern_triangular *box = &lattice->box;
+    const lanes z = lanes_round(d[2] * lattice->inverse.zz);
+    const lanes y = lanes_round((d[1] - z * box->zy) * lattice->inverse.yy);
+    const lanes x = lanes_round((d[0] - z * box->zx - y * box->yx) * lattice->inverse.xx);
+    d[0] -= x * box->xx + y * box->yx + z * box->zx;
+    d[1] -= y * box->yy + z * box->zy;
+    d[2] -= z * box->zz;
 }
 
-static void run_batch(const pair_constants *c, const cpu_task *task, const pair_batch *batch,
-                      int count, double *tally)
+/* A pair that is beyond the cut-off, or whose shortest image takes a search. */
+static void redo_pair(const pair_constants *c, const tern_lattice *lattice, pair_block *b,
+                      int32_t v, int lane)
 {
-    lanes r2[VECTORS], qq[VECTORS], forces[VECTORS], energies[VECTORS] = {0};
-    for (size_t v = 0; v < VECTORS; v++) {
-        lanes d[4];
-        lanes_from_quads(batch->pairs + v * SIMD_WIDTH, d);
-        r2[v] = pair_distance2(d[0], d[1], d[2], MIN_DISTANCE2);
-        qq[v] = d[3] * c->prefactor;
-    }
-    if (c->degree == DEGREE_HIGH)
-        pair_polynomial(c->centre, c->force, DEGREE_HIGH, VECTORS, r2, forces);
-    else if (c->degree == DEGREE_SHORT)
-        pair_polynomial(c->centre, c->force, DEGREE_SHORT, VECTORS, r2, forces);
-    else
-        pair_polynomial(c->centre, c->force, DEGREE_LOW, VECTORS, r2, forces);
-    if (tally)
-        pair_polynomial(c->centre, c->energy, DEGREE_HIGH, VECTORS, r2, energies);
-    for (int v = 0; v < VECTORS; v++)
-        forces[v] *= qq[v], energies[v] *= qq[v];
-    for (int k = 0; k < count; k++)
-        apply(task, batch->slots[k], batch->pairs[k], ((const float *)forces)[k],
-              ((const float *)energies)[k], tally);
+    tern_vec3 d = vec3(b->d[v][0][lane], b->d[v][1][lane], b->d[v][2][lane]);
+    const bool near = excluded_pair_is_near(c, lattice, &d);
+    const lanes r2 = lanes_splat(vec3_norm2(d));
+    lanes forces, energies;
+    pair_polynomial(c->centre, c->force, DEGREE_HIGH, 1, &r2, &forces);
+    pair_polynomial(c->centre, c->energy, DEGREE_HIGH, 1, &r2, &energies);
+    float force = forces[0], energy = energies[0];
+    if (!near)
+        excluded_pair_far(c, r2[0], &force, &energy);
+    b->d[v][0][lane] = d.x, b->d[v][1][lane] = d.y, b->d[v][2][lane] = d.z;
+    b->force[v][lane] = force, b->energy[v][lane] = energy;
 }
 
-static void run_block(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
-                      int32_t first, bool energy)
+static void tally_block(const tern_slots *slots, const pair_block *b, int32_t count)
 {
-    const tern_slots slots = self->workspace->slots;
+    double tally[TALLY_SIZE] = {0};
+    for (int32_t k = 0; k < count; k++) {
+        const int32_t v = k / SIMD_WIDTH, lane = k % SIMD_WIDTH;
+        const tern_vec3 d = vec3(b->d[v][0][lane], b->d[v][1][lane], b->d[v][2][lane]);
+        tally[TALLY_FIRST] += b->energy[v][lane] * b->qq[v][lane];
+        virial_add(tally, d, vec3_scale(d, b->force[v][lane] * b->qq[v][lane]));
+    }
+    tally_add(slots, tally, TERN_TERM_COULOMB, TERN_TERM_LJ);
+}
+
+/* The lists are readable to the end of a block, and name slots throughout. */
+static void evaluate(const tern_nbnxm *self, const uint32_t *const *ends, bool energy,
+                     pair_block *restrict b)
+{
     const pair_constants *c = &self->constants;
-    const tern_lattice lattice = *slots.lattice;
-    double sums[TALLY_SIZE] = {0}, *tally = energy ? sums : NULL;
-    pair_batch batch = {0};
-    int count = 0;
-    for (int32_t k = first; k < min_int(first + EXCLUDED_BLOCK, task->end_excluded); k++) {
-        const int32_t *pair = state->excluded_slots + 2 * (size_t)k;
-        const tern_vec4 a = slots.xq[pair[0]], b = slots.xq[pair[1]];
-        tern_vec3 d = vec3_sub(vec3_of(a), vec3_of(b));
-        const bool near = excluded_pair_is_near(c, &lattice, &d);
-        const quad staged = {d.x, d.y, d.z, a.w * b.w};
-        if (near) {
-            batch.pairs[count] = staged;
-            memcpy(batch.slots[count++], pair, sizeof batch.slots[0]);
-        } else {
-            float force, potential;
-            excluded_pair_far(c, vec3_norm2(d), &force, &potential);
-            apply(task, pair, staged, c->prefactor * staged[3] * force,
-                  c->prefactor * staged[3] * potential, tally);
-        }
-        if (count == BATCH) {
-            run_batch(c, task, &batch, count, tally);
-            count = 0;
-        }
+    const tern_lattice lattice = *self->workspace->slots.lattice;
+    for (size_t v = 0; v < VECTORS; v++) {
+        lanes p[4], q[4];
+        lanes_load_quads(self->workspace->slots.xq, ends[0] + v * SIMD_WIDTH, p);
+        lanes_load_quads(self->workspace->slots.xq, ends[1] + v * SIMD_WIDTH, q);
+        lanes d[3] = {p[0] - q[0], p[1] - q[1], p[2] - q[2]};
+        take_nearest(&lattice, d);
+        b->d[v][0] = d[0], b->d[v][1] = d[1], b->d[v][2] = d[2];
+        b->r2[v] = pair_distance2(d[0], d[1], d[2], MIN_DISTANCE2);
+        b->qq[v] = p[3] * q[3] * c->prefactor;
     }
-    run_batch(c, task, &batch, count, tally);
-    if (tally)
-        tally_add(&slots, tally, TERN_TERM_COULOMB, TERN_TERM_LJ);
+    for (int v = 0; v < VECTORS; v += INTERLEAVED) {
+        if (c->degree == DEGREE_HIGH)
+            pair_polynomial(c->centre, c->force, DEGREE_HIGH, INTERLEAVED, b->r2 + v, b->force + v);
+        else
+            pair_polynomial(c->centre, c->force, DEGREE_LOW, INTERLEAVED, b->r2 + v, b->force + v);
+        if (energy)
+            pair_polynomial(c->centre, c->energy, DEGREE_HIGH, INTERLEAVED, b->r2 + v,
+                            b->energy + v);
+    }
+    for (int32_t v = 0; v < VECTORS; v++)
+        for (uint32_t far = lanes_below(b->r2[v], c->cutoff2) ^ ALL_LANES; far; far &= far - 1)
+            redo_pair(c, &lattice, b, v, __builtin_ctz(far));
+}
+
+static void apply(const pair_block *b, const uint32_t *const *ends, int32_t count, char *force)
+{
+    quad forces[VECTORS][SIMD_WIDTH];
+    for (int32_t v = 0; v < VECTORS; v++) {
+        const lanes scale = b->force[v] * b->qq[v];
+        const lanes f[3] = {b->d[v][0] * scale, b->d[v][1] * scale, b->d[v][2] * scale};
+        lanes_store_quads(f, forces[v]);
+    }
+    const uint32_t *near_ends = ends[0], *far_ends = ends[1];
+    for (uint32_t k = 0; k < (uint32_t)count; k++) {
+        const quad f = forces[k / SIMD_WIDTH][lanes_stored_at(k % SIMD_WIDTH)];
+        char *p = force + near_ends[k], *q = force + far_ends[k];
+        quad_store(p, quad_load(p) + f);
+        quad_store(q, quad_load(q) - f);
+    }
 }
 
 void SIMD_NAME(tern_excluded_forces)(const tern_nbnxm *self, const cpu_state *state,
                                      const cpu_task *task, bool energy)
 {
-    for (int32_t first = task->first_excluded; first < task->end_excluded; first += EXCLUDED_BLOCK)
-        run_block(self, state, task, first, energy);
+    for (int32_t first = task->first_excluded; first < task->end_excluded;
+         first += EXCLUDED_BLOCK) {
+        const uint32_t *const ends[2] = {state->excluded[0] + first, state->excluded[1] + first};
+        const int32_t count = min_int(task->end_excluded - first, EXCLUDED_BLOCK);
+        pair_block block;
+        evaluate(self, ends, energy, &block);
+        apply(&block, ends, count, (char *)task->force);
+        if (energy)
+            tally_block(&self->workspace->slots, &block, count);
+    }
 }

@@ -1,40 +1,62 @@
 /* Pair forces on the CPU. This file is compiled once per instruction set.
  *
- * A stretch of a cluster's listed atoms is gathered into vectors that stay in the first-level
- * cache. Passes with few live values and short dependency chains then work out the Coulomb force,
- * add Lennard-Jones, and apply the result; the stretch's forces are scattered back. */
+ * A vector of listed atoms is gathered, meets the cluster's atoms a group at a time, and has its
+ * forces scattered back. A group's pairs are interleaved to hide the latency of their arithmetic. */
 #include "core/simd.h"
 
 #include "nbnxm/cpu_state.h"
 #include "nbnxm/pair_math.h"
 
-enum { STRETCH = 256, STRETCH_VECTORS = STRETCH / SIMD_WIDTH, MIXED = -1 };
+#ifndef XG
+#define XG 4
+#endif
+#ifndef XP
+#define XP 1
+#endif
+#ifndef XK
+#define XK 0
+#endif
+#ifndef XU
+#define XU 0
+#endif
+enum { STRETCH = 512, STRETCH_VECTORS = STRETCH / SIMD_WIDTH, GROUP = XG };
 
-/* How many of the cluster's atoms the registers have room for when forces are applied. */
-enum { GROUP = SIMD_WIDTH == 16 ? 4 : 2 };
+/* With a guess y of 1/r and the residual e = r^2 y^2 - OFFSET, one Newton step gives
+ * r^-3 = y^3 e CUBE_SCALE. The charges take that factor, and the polynomial its inverse. */
+#define OFFSET (5.0f / 3.0f)
+#define CUBE_SCALE (1.0 / (1.0 - OFFSET))
 
 typedef struct listed_vector {
     lanes xq[4];
-    lanes force[3];
-    lanes pairs[CLUSTER]; /* the force over the distance, with each of the cluster's atoms */
+    quad forces[SIMD_WIDTH];
 } listed_vector;
 
+/* A part of a run, unpacked. */
 typedef struct stretch {
-    listed_vector vectors[STRETCH_VECTORS];
-    lanes inverse_r[STRETCH_VECTORS][CLUSTER]; /* zero beyond the cut-off */
-    int_lanes slots[STRETCH_VECTORS];
+    int_lanes offsets[STRETCH_VECTORS]; /* of the slots, in bytes */
+    int_lanes shifts[STRETCH_VECTORS];  /* likewise */
     int_lanes types[STRETCH_VECTORS];
     int_lanes masks[STRETCH_VECTORS];
-    int32_t common_types[STRETCH_VECTORS]; /* of all a vector's lanes, or MIXED */
+    listed_vector vectors[XP?2:STRETCH_VECTORS];
     /* Counts of vectors: those that hold a mask, those that hold Lennard-Jones, and all. */
     int32_t masked_end, lj_end, end;
 } stretch;
 
-typedef struct own_cluster {
-    lanes xq[CLUSTER][4];
-    lanes pull[CLUSTER][3]; /* the forces that its atoms exert */
+typedef struct own_atom {
+    lanes xq[4];
+    lanes pull[3]; /* the force that it exerts */
+    const float *sixes, *twelves, *mesh_sixes;
+} own_atom;
+
+/* What a task's clusters share. */
+typedef struct scene {
+    lanes smooth[DEGREE_HIGH + 1], denominator[DEGREE_RATIO];
     lanes tally[TALLY_SIZE];
-} own_cluster;
+    own_atom own[CLUSTER];
+    quad shifts[SHIFT_COUNT + 1];
+    pair_constants c;
+    int32_t type_count, lj_count;
+} scene;
 
 /* Known at compile time wherever it is used. */
 typedef struct variant {
@@ -44,264 +66,327 @@ typedef struct variant {
 
 TERN_INLINE bool all_equal(int_lanes values, int32_t value)
 {
-    return lanes_below(__builtin_convertvector(values == value, lanes), 0.0f) ==
-           (1u << SIMD_WIDTH) - 1u;
+    return lanes_equal(values, value) == (1u << SIMD_WIDTH) - 1u;
 }
 
-TERN_INLINE void load_quads(const void *table, const int32_t *indices, lanes *out)
+TERN_INLINE int32_t vector_count(int32_t entries)
 {
-    quad quads[SIMD_WIDTH];
-    TERN_UNROLL
-    for (int k = 0; k < SIMD_WIDTH; k++)
-        quads[k] = quad_load((const quad *)table + (uint32_t)indices[k]);
-    lanes_from_quads(quads, out);
+    return (int32_t)((uint32_t)(entries + SIMD_WIDTH - 1) / SIMD_WIDTH);
 }
 
-/* Lanes from `count` on become far images of the first slot. */
-TERN_INLINE int_lanes load_entries(const uint32_t *list, int32_t count)
+/* Lanes beyond the run become far images of the cluster's first atom. */
+TERN_INLINE void unpack(const tern_nbnxm *self, int32_t cluster, int32_t lj_end, int32_t first,
+                        stretch *restrict s)
 {
-    int_lanes entries = {0};
-    if (count >= SIMD_WIDTH) {
-        memcpy(&entries, list, sizeof entries);
-        return entries;
-    }
-    for (int k = 0; k < SIMD_WIDTH; k++)
-        entries[k] = k < count ? (int32_t)list[k] : (int32_t)entry_pack(0, SHIFT_COUNT);
-    return entries;
-}
-
-static void gather(const tern_nbnxm *self, cluster_run run, int32_t lj_end, int32_t first,
-                   const quad *shifts, stretch *restrict s)
-{
-    const tern_vec4 *xq = self->workspace->slots.xq;
+    const cluster_run run = self->list.runs[cluster];
     const size_t start = run_inner_start(run) + (size_t)first;
     const int32_t count = min_int(run.inner_count - first, STRETCH);
     const int32_t masked = min_int(max_int(run.head_count - first, 0), count);
-    s->masked_end = (masked + SIMD_WIDTH - 1) / SIMD_WIDTH;
-    s->lj_end = (min_int(max_int(lj_end - first, 0), count) + SIMD_WIDTH - 1) / SIMD_WIDTH;
-    s->end = (count + SIMD_WIDTH - 1) / SIMD_WIDTH;
-    int_lanes shift_numbers[STRETCH_VECTORS];
+    const int32_t padding = (int32_t)entry_pack(cluster * CLUSTER, SHIFT_COUNT);
+    s->masked_end = vector_count(masked);
+    s->lj_end = vector_count(min_int(max_int(lj_end - first, 0), count));
+    s->end = vector_count(count);
     for (int32_t v = 0; v < s->end; v++) {
-        const int_lanes entries =
-            load_entries(self->list.inner + start + v * SIMD_WIDTH, count - v * SIMD_WIDTH);
-        s->slots[v] = entries >> SHIFT_BITS & INT32_MAX >> (SHIFT_BITS - 1);
-        shift_numbers[v] = entries & ((1 << SHIFT_BITS) - 1);
+        int_lanes entries;
+        memcpy(&entries, self->list.inner + start + v * SIMD_WIDTH, sizeof entries);
+        const int_lanes real = lanes_numbers() < count - v * SIMD_WIDTH;
+        entries = (entries & real) | (padding & ~real);
+        s->offsets[v] = entries >> (SHIFT_BITS - 4) & (int32_t)(UINT32_MAX >> SHIFT_BITS << 4);
+        s->shifts[v] = (entries & ((1 << SHIFT_BITS) - 1)) << 4;
     }
-    for (int32_t v = 0; v < s->end; v++) {
-        lanes atoms[4], offsets[4] = {0};
-        load_quads(xq, (const int32_t *)&s->slots[v], atoms);
-        if (!all_equal(shift_numbers[v], SHIFT_NONE))
-            load_quads(shifts, (const int32_t *)&shift_numbers[v], offsets);
-        TERN_UNROLL
-        for (int k = 0; k < 4; k++)
-            s->vectors[v].xq[k] = atoms[k] + offsets[k];
-    }
-    int32_t *types = (int32_t *)s->types, *masks = (int32_t *)s->masks;
+    for (int32_t v = 0; v < s->masked_end; v++)
+        s->masks[v] = lanes_load_bytes(self->list.masks + start + v * SIMD_WIDTH) &
+                      (lanes_numbers() < masked - v * SIMD_WIDTH);
     const int32_t *slot_type = self->grid.slot_type;
-    for (int32_t v = 0; v < s->lj_end; v++) {
-        TERN_UNROLL
-        for (int k = 0; k < SIMD_WIDTH; k++)
-            types[v * SIMD_WIDTH + k] = slot_type[((const uint32_t *)&s->slots[v])[k]];
-    }
-    for (int32_t k = 0; k < s->masked_end * SIMD_WIDTH; k++)
-        masks[k] = k < masked ? self->list.masks[start + (size_t)k] : 0;
     for (int32_t v = 0; v < s->lj_end; v++)
-        s->common_types[v] = all_equal(s->types[v], s->types[v][0]) ? s->types[v][0] : MIXED;
+#if XT
+        for (int k = 0; k < SIMD_WIDTH; k++)
+            ((int32_t*)s->types)[v*SIMD_WIDTH+k] = *(const int32_t*)((const char*)slot_type + (((const uint32_t *)&s->offsets[v])[k]>>2));
+#else
+        s->types[v] = lanes_gather(slot_type, s->offsets[v] >> 4);
+#endif
 }
 
-static void scatter(const stretch *restrict s, tern_vec4 *restrict force)
+TERN_INLINE void gather(const tern_vec4 *xq, const scene *e, stretch *s, int32_t v)
 {
-    for (int32_t v = 0; v < s->end; v++) {
-        quad forces[SIMD_WIDTH];
-        lanes_to_quads(s->vectors[v].force, forces);
-        TERN_UNROLL
-        for (int k = 0; k < SIMD_WIDTH; k++) {
-            tern_vec4 *to = &force[((const uint32_t *)&s->slots[v])[k]];
-            quad_store(to, quad_load(to) + forces[k]);
-        }
+    lanes *to = s->vectors[XP?v&1:v].xq, atoms[4];
+    lanes_load_quads(xq, (const uint32_t *)&s->offsets[v], atoms);
+    if (!all_equal(s->shifts[v], SHIFT_NONE * (int32_t)sizeof(quad))) {
+        lanes shifts[4];
+        lanes_load_quads(e->shifts, (const uint32_t *)&s->shifts[v], shifts);
+        atoms[0] += shifts[0], atoms[1] += shifts[1], atoms[2] += shifts[2];
     }
+    to[0] = atoms[0], to[1] = atoms[1], to[2] = atoms[2], to[3] = atoms[3];
 }
 
-/* A pair that is masked is put at the cut-off. */
-TERN_INLINE lanes distance2(const pair_constants *c, const own_cluster *own, int i,
-                            const stretch *s, int32_t v, bool masked)
+TERN_INLINE void scatter(const stretch *s, int32_t v, tern_vec4 *force)
 {
-    const lanes *j = s->vectors[v].xq;
-    const lanes r2 = pair_distance2(j[0] - own->xq[i][0], j[1] - own->xq[i][1],
-                                    j[2] - own->xq[i][2], c->least_distance2);
-    if (!masked)
-        return r2;
-    return lanes_max(r2,
-                     (lanes)(((s->masks[v] & 1 << i) != 0) & (int_lanes)lanes_splat(c->cutoff2)));
-}
-
-TERN_INLINE lanes smooth_ratio(const pair_constants *c, lanes r2)
-{
-    lanes above = lanes_splat(c->numerator[DEGREE_RATIO]),
-          below = r2 + c->denominator[DEGREE_RATIO - 1];
+    uint64_t offsets[SIMD_WIDTH / 2];
     TERN_UNROLL
-    for (int p = DEGREE_RATIO - 1; p >= 0; p--) {
-        above = lanes_fma(above, r2, lanes_splat(c->numerator[p]));
-        if (p > 0)
-            below = lanes_fma(below, r2, lanes_splat(c->denominator[p - 1]));
-    }
-    return lanes_divide(above, below);
-}
-
-TERN_INLINE void coulomb_pass(const pair_constants *restrict c, variant kind,
-                              own_cluster *restrict own, stretch *restrict s, int32_t begin,
-                              int32_t end, bool masked, bool has_lj)
-{
-    for (int32_t v = begin; v < end; v++) {
-        listed_vector *j = &s->vectors[v];
-        lanes r2[CLUSTER], smooth[CLUSTER];
-        TERN_UNROLL
-        for (int i = 0; i < CLUSTER; i++)
-            r2[i] = distance2(c, own, i, s, v, masked);
-        if (kind.degree != DEGREE_RATIO)
-            pair_polynomial(c->centre, c->force, kind.degree, CLUSTER, r2, smooth);
-        TERN_UNROLL
-
-        for (int i = 0; i < CLUSTER; i++) {
-            if (kind.degree == DEGREE_RATIO)
-                smooth[i] = smooth_ratio(c, r2[i]);
-            const lanes inv_r = lanes_rsqrt(r2[i]), qq = j->xq[3] * own->xq[i][3];
-            j->pairs[i] =
-                lanes_if_below(r2[i], c->cutoff2, pair_coulomb_force(inv_r, smooth[i], qq));
-            if (has_lj)
-                s->inverse_r[v][i] = lanes_if_below(r2[i], c->cutoff2, inv_r);
-            if (kind.energy)
-                own->tally[TALLY_FIRST] += lanes_if_below(
-                    r2[i], c->cutoff2, pair_coulomb_energy(c, kind.degree, r2[i], inv_r, qq));
-        }
+    for (int k = 0; k < SIMD_WIDTH / 2; k++)
+        memcpy(offsets + k, (const uint64_t *)&s->offsets[v] + k, sizeof *offsets);
+    TERN_UNROLL
+    for (int k = 0; k < SIMD_WIDTH; k++) {
+#if XU
+        char *to = (char *)force + ((const uint32_t *)&s->offsets[v])[k];
+#else
+        char *to = (char *)force + (uint32_t)(offsets[k / 2] >> k % 2 * 32);
+#endif
+        quad_store(to, quad_load(to) + s->vectors[XP?v&1:v].forces[lanes_stored_at(k)]);
     }
 }
 
-TERN_INLINE void lj_pass(const tern_nbnxm *restrict self, variant kind, own_cluster *restrict own,
-                         int i, int32_t type, stretch *restrict s)
+#define K(x) __asm__ volatile("":"+v"(x))
+/* Odd and even powers go apart, which halves the latency. */
+TERN_INLINE lanes smooth_force(const scene *e, int degree, lanes r2)
 {
-    const pair_constants *c = &self->constants;
-    const bool switched = kind.lj_form == LJ_SWITCHED;
-    const size_t row = (size_t)type * (size_t)self->lj.stride;
-    const float *sixes = self->lj.c6 + row, *twelves = self->lj.c12 + row;
-    for (int32_t v = 0; v < s->lj_end; v++) {
-        const int32_t common = s->common_types[v];
-        lanes c6, c12;
-        if (common != MIXED) {
-            c6 = lanes_splat(sixes[common]), c12 = lanes_splat(twelves[common]);
-        } else {
-            c6 = lanes_lookup(sixes, self->lj.type_count, s->types[v]);
-            c12 = lanes_lookup(twelves, self->lj.type_count, s->types[v]);
+    if (degree == DEGREE_FLAT)
+        return e->smooth[0];
+    if (degree == DEGREE_RATIO) {
+        lanes above = e->smooth[degree], below = r2 + e->denominator[degree - 1];
+        TERN_UNROLL
+        for (int p = degree - 1; p >= 0; p--) {
+            above = lanes_fma(above, r2, e->smooth[p]);
+            below = p > 0 ? lanes_fma(below, r2, e->denominator[p - 1]) : below;
         }
-        const lanes r2 = distance2(c, own, i, s, v, v < s->masked_end), inv_r = s->inverse_r[v][i];
-        lanes *force = &s->vectors[v].pairs[i];
-        if (kind.lj_form == LJ_GENERAL) {
-            const lanes c6_mesh = c->has_lj_mesh ? lanes_lookup(self->lj.c6_mesh + row,
-                                                                self->lj.type_count, s->types[v])
-                                                 : lanes_splat(0.0f);
-            const pair_terms lj = pair_general_lj(c, r2, inv_r, c6, c12, c6_mesh);
-            *force += lj.force;
-            if (kind.energy)
-                own->tally[TALLY_SECOND] += lj.energy;
-            continue;
-        }
-        *force = pair_add_lj_force(c, switched, r2, inv_r, c6, c12, *force);
-        if (kind.energy)
-            own->tally[TALLY_SECOND] +=
-                lanes_if_below(r2, c->cutoff2, pair_lj_energy(c, switched, r2, inv_r, c6, c12));
+        return lanes_divide(above, below);
     }
+    const lanes x = r2 - (degree == DEGREE_SHORT ? 0.0f : e->c.centre), x2 = x * x;
+    lanes parts[2];
+    TERN_UNROLL
+    for (int p = degree; p >= 0; p--)
+        parts[p % 2] = p >= degree - 1 ? e->smooth[p] : lanes_fma(parts[p % 2], x2, e->smooth[p]);
+    return lanes_fma(parts[1], x, parts[0]);
 }
 
-TERN_INLINE void apply_pass(variant kind, own_cluster *restrict own, int first, stretch *restrict s)
+typedef struct lj_lanes {
+    lanes six, twelve, mesh_six;
+} lj_lanes;
+
+TERN_INLINE void look_up_lj(const scene *e, variant kind, const own_atom *own, int_lanes types,
+                            lj_lanes *lj)
 {
-    lanes pull[GROUP][3];
-    memcpy(pull, own->pull[first], sizeof pull);
-    for (int32_t v = 0; v < s->end; v++) {
-        listed_vector *j = &s->vectors[v];
-        lanes f[3];
-        TERN_UNROLL
-        for (int axis = 0; axis < 3; axis++)
-            f[axis] = first == 0 ? lanes_splat(0.0f) : j->force[axis];
+    const int32_t count = e->type_count;
+    if (SIMD_WIDTH == 16 && count <= 32) {
         TERN_UNROLL
         for (int i = 0; i < GROUP; i++) {
-            const lanes force = j->pairs[first + i], *at = own->xq[first + i];
-            const lanes d[3] = {j->xq[0] - at[0], j->xq[1] - at[1], j->xq[2] - at[2]};
-            TERN_UNROLL
-            for (int axis = 0; axis < 3; axis++) {
-                f[axis] = lanes_fma(force, d[axis], f[axis]);
-                pull[i][axis] = lanes_fma(force, d[axis], pull[i][axis]);
-            }
-            if (kind.energy)
-                pair_add_outer(own->tally, d, force);
+            lj[i].six = lanes_lookup(own[i].sixes, 32, types);
+            lj[i].twelve = lanes_lookup(own[i].twelves, 32, types);
         }
-        j->force[0] = f[0], j->force[1] = f[1], j->force[2] = f[2];
+    } else if (all_equal(types, types[0])) {
+        TERN_UNROLL
+        for (int i = 0; i < GROUP; i++) {
+            lj[i].six = lanes_splat(own[i].sixes[types[0]]);
+            lj[i].twelve = lanes_splat(own[i].twelves[types[0]]);
+        }
+    } else {
+        TERN_UNROLL
+        for (int i = 0; i < GROUP; i++) {
+            lj[i].six = lanes_lookup(own[i].sixes, count, types);
+            lj[i].twelve = lanes_lookup(own[i].twelves, count, types);
+        }
     }
-    memcpy(own->pull[first], pull, sizeof pull);
+    for (int i = 0; kind.lj_form == LJ_GENERAL && i < GROUP; i++)
+        lj[i].mesh_six =
+            e->c.has_lj_mesh ? lanes_lookup(own[i].mesh_sixes, count, types) : lanes_splat(0.0f);
+}
+
+/* inv_r is zero beyond the cut-off. */
+TERN_INLINE lanes add_lj(scene *e, variant kind, const lj_lanes *lj, lanes r2, lanes inv_r,
+                         lanes force)
+{
+    const pair_constants *c = &e->c;
+    const bool switched = kind.lj_form == LJ_SWITCHED;
+    if (kind.lj_form == LJ_GENERAL) {
+        const pair_terms terms = pair_general_lj(c, r2, inv_r, lj->six, lj->twelve, lj->mesh_six);
+        if (kind.energy)
+            e->tally[TALLY_SECOND] += terms.energy;
+        return force + terms.force;
+    }
+    if (kind.energy)
+        e->tally[TALLY_SECOND] += lanes_if_below(
+            r2, c->cutoff2, pair_lj_energy(c, switched, r2, inv_r, lj->six, lj->twelve));
+    return pair_add_lj_force(c, switched, r2, inv_r, lj->six, lj->twelve, force);
+}
+
+/* Adds to f the forces from the group that starts at the cluster's atom `first`. */
+TERN_INLINE void tile(scene *e, variant kind, bool has_lj, const stretch *s, int32_t v,
+                      int first, lanes *f)
+{
+    const pair_constants *c = &e->c;
+    const lanes *j = s->vectors[XP?v&1:v].xq;
+    own_atom *own = e->own + first;
+    lanes d[GROUP][3], r2[GROUP], smooth[GROUP], force[GROUP];
+    lj_lanes lj[GROUP];
+    if (has_lj)
+        look_up_lj(e, kind, own, s->types[v], lj);
+    TERN_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        TERN_UNROLL
+        for (int axis = 0; axis < 3; axis++)
+            d[i][axis] = j[axis] - own[i].xq[axis];
+        r2[i] = pair_distance2(d[i][0], d[i][1], d[i][2], c->least_distance2);
+    }
+    if (has_lj && v < s->masked_end) { /* puts those pairs at the cut-off */
+        const int_lanes masks = s->masks[v] >> first;
+        TERN_UNROLL
+        for (int i = 0; i < GROUP; i++)
+            r2[i] = lanes_max(r2[i], (lanes)(((masks & 1 << i) != 0) &
+                                             (int_lanes)lanes_splat(c->cutoff2)));
+    }
+#if !XR
+    TERN_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        smooth[i] = smooth_force(e, kind.degree, r2[i]);
+        if (XK&1) K(smooth[i]);
+    }
+#endif
+    lanes inverse_r[GROUP];
+    TERN_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+#if XR
+        smooth[i] = smooth_force(e, kind.degree, r2[i]);
+#endif
+        const lanes y = lanes_rough_rsqrt(r2[i]), y2 = y * y, qq = j[3] * own[i].xq[3];
+        const lanes residual = lanes_fma(r2[i], y2, lanes_splat(-OFFSET));
+        const lanes inv_r =
+            y * lanes_fma(residual, lanes_splat(-0.5f), lanes_splat(1.5f - 0.5f * OFFSET));
+        force[i] = lanes_if_below(r2[i], c->cutoff2, lanes_fma(y * y2, residual, smooth[i]) * qq);
+        inverse_r[i]=lanes_if_below(r2[i], c->cutoff2, inv_r);
+        if (has_lj && !(XK&4))
+            force[i] = add_lj(e, kind, lj + i, r2[i], inverse_r[i], force[i]);
+        if (XK&2) K(force[i]);
+        if (XK&4 && has_lj) K(inverse_r[i]);
+        if (kind.energy)
+            e->tally[TALLY_FIRST] += lanes_if_below(
+                r2[i], c->cutoff2, pair_coulomb_energy(c, kind.degree, r2[i], inv_r, qq));
+    }
+    if (has_lj && XK&4) {
+    TERN_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+            force[i] = add_lj(e, kind, lj + i, r2[i], inverse_r[i], force[i]); K(force[i]);}
+    }
+    TERN_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        TERN_UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            f[axis] = lanes_fma(force[i], d[i][axis], f[axis]);
+            own[i].pull[axis] = lanes_fma(force[i], d[i][axis], own[i].pull[axis]);
+        }
+        if (kind.energy)
+            pair_add_outer(e->tally, d[i], force[i]);
+    }
+}
+
+TERN_INLINE void meet_cluster(scene *e, variant kind, stretch *s, int32_t v)
+{
+    const int lj_count = v < s->masked_end ? CLUSTER : v < s->lj_end ? e->lj_count : 0;
+    lanes f[3] = {0};
+#pragma GCC unroll 1
+    for (int first = 0; first < CLUSTER; first += GROUP) {
+        if (first < lj_count)
+            tile(e, kind, true, s, v, first, f);
+        else
+            tile(e, kind, false, s, v, first, f);
+    }
+    lanes_store_quads(f, s->vectors[XP?v&1:v].forces);
+}
+
+TERN_INLINE void load_cluster(const tern_nbnxm *self, variant kind, int32_t cluster, scene *e)
+{
+    const float scale = (float)(e->c.prefactor * CUBE_SCALE);
+    TERN_UNROLL
+    for (int i = 0; i < CLUSTER; i++) {
+        const tern_vec4 xq = self->workspace->slots.xq[cluster * CLUSTER + i];
+        const size_t row =
+            (size_t)self->grid.slot_type[cluster * CLUSTER + i] * (size_t)self->lj.stride;
+        own_atom *own = &e->own[i];
+        own->xq[0] = lanes_splat(xq.x), own->xq[1] = lanes_splat(xq.y);
+        own->xq[2] = lanes_splat(xq.z), own->xq[3] = lanes_splat(xq.w * scale);
+        own->pull[0] = own->pull[1] = own->pull[2] = lanes_splat(0.0f);
+        own->sixes = self->lj.c6 + row, own->twelves = self->lj.c12 + row;
+        if (kind.lj_form == LJ_GENERAL && e->c.has_lj_mesh)
+            own->mesh_sixes = self->lj.c6_mesh + row;
+    }
+    e->lj_count = self->grid.bounds[cluster].lj_count;
+    for (int k = 0; kind.energy && k < TALLY_SIZE; k++)
+        e->tally[k] = lanes_splat(0.0f);
+}
+
+TERN_INLINE void close_cluster(const tern_nbnxm *self, variant kind, const scene *e,
+                               tern_vec4 *force)
+{
+    TERN_UNROLL
+    for (int i = 0; i < CLUSTER; i++)
+        quad_store(force + i, quad_load(force + i) - lanes_sum3(e->own[i].pull));
+    if (!kind.energy)
+        return;
+    double totals[TALLY_SIZE];
+    for (int k = 0; k < TALLY_SIZE; k++)
+        totals[k] = lanes_sum(e->tally[k]) * (k < TALLY_FIRST ? -0.5 : 1.0);
+    totals[TALLY_FIRST] /= CUBE_SCALE;
+    tally_add(&self->workspace->slots, totals, TERN_TERM_COULOMB, TERN_TERM_LJ);
 }
 
 TERN_INLINE void cluster_forces(const tern_nbnxm *self, variant kind, int32_t cluster,
-                                int32_t lj_end, const quad *shifts, tern_vec4 *force)
+                                int32_t lj_end, scene *e, tern_vec4 *force)
 {
-    const pair_constants *c = &self->constants;
-    const cluster_run run = self->list.runs[cluster];
-    const int32_t slot = cluster * CLUSTER;
+    const tern_vec4 *xq = self->workspace->slots.xq;
+    /* Runs lie far apart, which the hardware does not foresee. */
+    const size_t next =
+        run_inner_start(self->list.runs[min_int(cluster + 1, self->slot_count / CLUSTER - 1)]);
+    __builtin_prefetch(self->list.masks + next);
     stretch s;
-    own_cluster own;
-    TERN_UNROLL
-    for (int i = 0; i < CLUSTER; i++) {
-        const tern_vec4 xq = self->workspace->slots.xq[slot + i];
-        own.xq[i][0] = lanes_splat(xq.x), own.xq[i][1] = lanes_splat(xq.y);
-        own.xq[i][2] = lanes_splat(xq.z), own.xq[i][3] = lanes_splat(xq.w * c->prefactor);
-        own.pull[i][0] = own.pull[i][1] = own.pull[i][2] = lanes_splat(0.0f);
+    load_cluster(self, kind, cluster, e);
+    for (int32_t first = 0; first < self->list.runs[cluster].inner_count; first += STRETCH) {
+        unpack(self, cluster, lj_end, first, &s);
+        const int32_t end = s.end;
+#if XP
+        gather(xq, e, &s, 0);
+        for (int32_t v = 0; v < end; v++) {
+            __builtin_prefetch(self->list.inner + next + first + v * SIMD_WIDTH);
+            if (v + 1 < end)
+                gather(xq, e, &s, v + 1);
+            meet_cluster(e, kind, &s, v);
+#if XS
+            scatter(&s, v, force);
+        }
+#else
+            if (v > 0)
+                scatter(&s, v - 1, force);
+        }
+        scatter(&s, end - 1, force);
+#endif
+#else
+        for (int32_t v = 0; v < end; v++)
+            gather(xq, e, &s, v);
+        for (int32_t v = 0; v < end; v++) {
+            __builtin_prefetch(self->list.inner + next + first + v * SIMD_WIDTH);
+            meet_cluster(e, kind, &s, v);
+        }
+        for (int32_t v = 0; v < end; v++)
+            scatter(&s, v, force);
+#endif
     }
-    for (int k = 0; kind.energy && k < TALLY_SIZE; k++)
-        own.tally[k] = lanes_splat(0.0f);
-    for (int32_t first = 0; first < run.inner_count; first += STRETCH) {
-        gather(self, run, lj_end, first, shifts, &s);
-        coulomb_pass(c, kind, &own, &s, 0, s.masked_end, true, true);
-        coulomb_pass(c, kind, &own, &s, s.masked_end, s.lj_end, false, true);
-        coulomb_pass(c, kind, &own, &s, s.lj_end, s.end, false, false);
-        for (int i = 0; i < self->grid.bounds[cluster].lj_count; i++)
-            lj_pass(self, kind, &own, i, self->grid.slot_type[slot + i], &s);
-        TERN_UNROLL
-        for (int i = 0; i < CLUSTER; i += GROUP)
-            apply_pass(kind, &own, i, &s);
-        scatter(&s, force);
-    }
-    for (int i = 0; i < CLUSTER; i++) {
-        force[slot + i].x -= lanes_sum(own.pull[i][0]);
-        force[slot + i].y -= lanes_sum(own.pull[i][1]);
-        force[slot + i].z -= lanes_sum(own.pull[i][2]);
-    }
-    if (kind.energy) {
-        double totals[TALLY_SIZE];
-        for (int k = 0; k < TALLY_SIZE; k++)
-            totals[k] = lanes_sum(own.tally[k]) * (k < TALLY_FIRST ? -0.5 : 1.0);
-        tally_add(&self->workspace->slots, totals, TERN_TERM_COULOMB, TERN_TERM_LJ);
-    }
-}
-
-/* Runs lie far apart, which the hardware does not foresee. */
-TERN_INLINE void prefetch_run(const pair_list *list, int32_t cluster)
-{
-    enum { LINE = 16 };
-    const cluster_run run = list->runs[cluster];
-    __builtin_prefetch(list->masks + run_inner_start(run));
-    for (int32_t k = 0; k < run.inner_count; k += LINE)
-        __builtin_prefetch(list->inner + run_inner_start(run) + k);
+    close_cluster(self, kind, e, force + (size_t)cluster * CLUSTER);
 }
 
 TERN_INLINE void task_forces(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
                              variant kind)
 {
-    quad shifts[SHIFT_COUNT + 1];
-    fill_shifts(self, shifts);
-    shifts[SHIFT_COUNT] = (quad){-2.0f * FAR_AWAY, 0.0f, 0.0f, 0.0f};
-    for (int32_t cluster = task->begin; cluster < task->end; cluster++) {
-        prefetch_run(&self->list, min_int(cluster + 1, task->end - 1));
+    scene e;
+    e.c = self->constants;
+    e.type_count = self->lj.type_count;
+    const float *smooth = kind.degree == DEGREE_RATIO ? e.c.numerator : e.c.force;
+    for (int p = 0; p <= kind.degree; p++)
+        e.smooth[p] = lanes_splat((float)(smooth[p] / CUBE_SCALE));
+    for (int p = 0; p < DEGREE_RATIO; p++)
+        e.denominator[p] = lanes_splat(e.c.denominator[p]);
+    fill_shifts(self, e.shifts);
+    e.shifts[SHIFT_COUNT] = (quad){-2.0f * FAR_AWAY, 0.0f, 0.0f, 0.0f};
+    for (int32_t cluster = task->begin; cluster < task->end; cluster++)
         if (self->list.runs[cluster].inner_count > 0)
-            cluster_forces(self, kind, cluster, state->lj_end[cluster], shifts, task->force);
-    }
+            cluster_forces(self, kind, cluster, state->lj_end[cluster], &e, task->force);
 }
 
 typedef void (*task_kernel)(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task);

@@ -3,34 +3,6 @@
 
 #include "nbnxm/cpu_state.h"
 
-/* Lists each excluded pair once, and gives the tasks equal shares. */
-static tern_status share_exclusions(tern_nbnxm *self, cpu_state *state)
-{
-    const exclusion_table table = self->exclusions;
-    const int32_t atoms = self->workspace->atom_count, tasks = self->pool.ctx->threads;
-    state->excluded_atoms =
-        tern_pool_host(&self->pool, (size_t)table.first[atoms], sizeof(int32_t));
-    state->excluded_slots =
-        tern_pool_host(&self->pool, (size_t)table.first[atoms], sizeof(int32_t));
-    TERN_TRY(self->pool.status);
-    int64_t count = 0;
-    for (int32_t atom = 0; atom < atoms; atom++) {
-        for (int32_t e = table.first[atom]; e < table.first[atom + 1]; e++) {
-            if (table.partners[e] < atom)
-                continue;
-            state->excluded_atoms[2 * count] = atom;
-            state->excluded_atoms[2 * count++ + 1] = table.partners[e];
-        }
-    }
-    const int64_t blocks = (count + EXCLUDED_BLOCK - 1) / EXCLUDED_BLOCK;
-    for (int32_t t = 0, first = 0; t < tasks; t++) {
-        state->tasks[t].first_excluded = first;
-        first = min_int((int32_t)count, (int32_t)(blocks * (t + 1) / tasks * EXCLUDED_BLOCK));
-        state->tasks[t].end_excluded = first;
-    }
-    return TERN_OK;
-}
-
 static tern_status prepare(tern_nbnxm *self)
 {
     tern_pool *pool = &self->pool;
@@ -40,6 +12,11 @@ static tern_status prepare(tern_nbnxm *self)
     state->tasks = tern_pool_buffer(pool, (size_t)pool->ctx->threads, sizeof *state->tasks);
     state->axes = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->axes);
     state->lj_end = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->lj_end);
+    state->lj_atoms = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->lj_atoms);
+    for (int end = 0; end < 2; end++)
+        state->excluded[end] = tern_pool_buffer(
+            pool, (size_t)self->exclusions.first[atoms] / 2 + EXCLUDED_BLOCK, sizeof(uint32_t));
+    state->first_excluded = tern_pool_buffer(pool, slots / CELL_SLOTS + 1, sizeof(int32_t));
     state->spare_keys = tern_pool_buffer(pool, atoms, sizeof *state->spare_keys);
     state->spare_order = tern_pool_buffer(pool, atoms, sizeof *state->spare_order);
     for (int t = 0; pool->status == TERN_OK && t < pool->ctx->threads; t++) {
@@ -51,8 +28,7 @@ static tern_status prepare(tern_nbnxm *self)
         for (int32_t atom = 0, n = 0; atom < CLUSTER; atom++)
             if (bits >> atom & 1u)
                 state->picks[bits][n++] = entry_pack(atom, 0);
-    TERN_TRY(pool->status);
-    return share_exclusions(self, state);
+    return pool->status;
 }
 
 /* Deals the atoms into columns. The counts are the grid's first_atom, which is rewritten later. */
@@ -112,85 +88,167 @@ static tern_status scan_cells(tern_nbnxm *self)
     return TERN_OK;
 }
 
-/* Also gives each task an equal share of the outer list. */
 static tern_status scan_partners(tern_nbnxm *self)
 {
-    const cpu_state *state = self->private_state;
-    const int32_t clusters = self->slot_count / CLUSTER, tasks = self->pool.ctx->threads;
-    for (int32_t cluster = 0; cluster < clusters; cluster++)
+    cpu_state *state = self->private_state;
+    for (int32_t cluster = 0; cluster < self->slot_count / CLUSTER; cluster++)
         self->starts[cluster + 1] = self->starts[cluster] + self->counts[cluster];
-    for (int32_t t = 0, cluster = 0; t < tasks; t++) {
-        state->tasks[t].begin = cluster;
-        while (cluster < clusters &&
-               self->starts[cluster] * tasks < self->starts[clusters] * (t + 1))
-            cluster++;
-        state->tasks[t].end = cluster;
-    }
+    state->shared_out = false;
     return TERN_OK;
 }
 
-static void locate_exclusions(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task)
+/* Counts the excluded pairs whose lower slot is in a cell, and may list them. */
+static int32_t walk_exclusions(const tern_nbnxm *self, const cpu_state *state, int32_t cell,
+                               bool listing)
 {
-    for (size_t k = 2 * (size_t)task->first_excluded; k < 2 * (size_t)task->end_excluded; k++) {
-        const int32_t slot = self->workspace->slots.place[state->excluded_atoms[k]].slot;
-        state->excluded_slots[k] = slot;
-        task->touches[slot / CELL_SLOTS] = true;
+    const tern_slots slots = self->workspace->slots;
+    const exclusion_table table = self->exclusions;
+    const int32_t first = listing ? state->first_excluded[cell] : 0;
+    int32_t count = 0;
+    for (int32_t slot = cell * CELL_SLOTS; slot < (cell + 1) * CELL_SLOTS; slot++) {
+        const int32_t atom = slots.atom[slot];
+        if (atom < 0)
+            continue;
+        for (int32_t e = table.first[atom]; e < table.first[atom + 1]; e++) {
+            const int32_t other = slots.place[table.partners[e]].slot;
+            if (listing && other > slot) {
+                state->excluded[0][first + count] = (uint32_t)slot * sizeof(quad);
+                state->excluded[1][first + count] = (uint32_t)other * sizeof(quad);
+            }
+            count += other > slot;
+        }
     }
+    return count;
+}
+
+/* Lennard-Jones on all of a cluster's atoms adds about a third. */
+static int64_t cluster_cost(const tern_nbnxm *self, int32_t cluster)
+{
+    return (int64_t)self->list.runs[cluster].outer_count *
+           (3 * CLUSTER + self->grid.bounds[cluster].lj_count);
+}
+
+/* Gives the tasks clusters of equal cost, and the blocks of excluded pairs that begin there. */
+static void divide_work(const tern_nbnxm *self, const cpu_state *state)
+{
+    const int32_t clusters = self->slot_count / CLUSTER, tasks = self->pool.ctx->threads;
+    const int32_t excluded = state->first_excluded[clusters / CELL_CLUSTERS];
+    int64_t total = 0, done = 0;
+    for (int32_t cluster = 0; cluster < clusters; cluster++)
+        total += cluster_cost(self, cluster);
+    for (int32_t t = 0, cluster = 0, pair = 0; t < tasks; t++) {
+        cpu_task *task = &state->tasks[t];
+        task->begin = cluster, task->first_excluded = pair;
+        while (cluster < clusters && (t == tasks - 1 || done * tasks < total * (t + 1)))
+            done += cluster_cost(self, cluster++);
+        while (pair < state->first_excluded[cluster / CELL_CLUSTERS])
+            pair += min_int(EXCLUDED_BLOCK, excluded - pair);
+        task->end = cluster, task->end_excluded = pair;
+    }
+}
+
+static void mark_cells(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task)
+{
+    bool *touches = task->touches;
+    memset(touches, 0, (size_t)self->slot_count / CELL_SLOTS * sizeof *touches);
+    for (int32_t cluster = task->begin; cluster < task->end; cluster++) {
+        const cluster_run run = self->list.runs[cluster];
+        const uint32_t *outer = self->list.outer + run.start;
+        touches[cluster / CELL_CLUSTERS] |= run.outer_count > 0;
+        for (int32_t k = 0; k < run.outer_count; k++)
+            touches[(uint32_t)entry_index(outer[k]) / CELL_CLUSTERS] = true;
+    }
+    for (int end = 0; end < 2; end++)
+        for (int32_t k = task->first_excluded; k < task->end_excluded; k++)
+            touches[state->excluded[end][k] / (CELL_SLOTS * sizeof(quad))] = true;
+}
+
+static void share_out(const tern_nbnxm *self, const cpu_state *state)
+{
+    const int32_t cells = self->slot_count / CELL_SLOTS, threads = self->pool.ctx->threads;
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp for schedule(guided)
+        for (int32_t cell = 0; cell < cells; cell++)
+            state->first_excluded[cell + 1] = walk_exclusions(self, state, cell, false);
+#pragma omp single
+        {
+            for (int32_t cell = 0; cell < cells; cell++)
+                state->first_excluded[cell + 1] += state->first_excluded[cell];
+            divide_work(self, state);
+        }
+#pragma omp for schedule(guided)
+        for (int32_t cell = 0; cell < cells; cell++)
+            (void)walk_exclusions(self, state, cell, true);
+#pragma omp for schedule(static) nowait
+        for (int32_t t = 0; t < threads; t++)
+            mark_cells(self, state, &state->tasks[t]);
+    }
+}
+
+static void describe_cluster(const tern_nbnxm *self, const cpu_state *state, int32_t cluster)
+{
+    const tern_vec4 *xq = self->workspace->slots.xq + (size_t)cluster * CLUSTER;
+    cluster_axes axes;
+    for (int i = 0; i < CLUSTER; i++)
+        axes.axis[0][i] = xq[i].x, axes.axis[1][i] = xq[i].y, axes.axis[2][i] = xq[i].z;
+    state->axes[cluster] = axes;
+    state->lj_atoms[cluster] = (uint8_t)((1u << self->grid.bounds[cluster].lj_count) - 1u);
 }
 
 static tern_status prune(tern_nbnxm *self)
 {
-    const cpu_state *state = self->private_state;
-    const tern_vec4 *xq = self->workspace->slots.xq;
+    cpu_state *state = self->private_state;
     const int threads = self->pool.ctx->threads;
+    if (!state->shared_out)
+        share_out(self, state);
+    state->shared_out = true;
 #pragma omp parallel num_threads(threads)
     {
 #pragma omp for schedule(static)
-        for (int32_t cluster = 0; cluster < self->slot_count / CLUSTER; cluster++) {
-            for (int i = 0; i < CLUSTER; i++) {
-                state->axes[cluster].axis[0][i] = xq[cluster * CLUSTER + i].x;
-                state->axes[cluster].axis[1][i] = xq[cluster * CLUSTER + i].y;
-                state->axes[cluster].axis[2][i] = xq[cluster * CLUSTER + i].z;
-            }
-        }
+        for (int32_t cluster = 0; cluster < self->slot_count / CLUSTER; cluster++)
+            describe_cluster(self, state, cluster);
 #pragma omp for schedule(static) nowait
-        for (int t = 0; t < threads; t++) {
-            memset(state->tasks[t].touches, 0,
-                   (size_t)self->slot_count / CELL_SLOTS * sizeof(bool));
+        for (int t = 0; t < threads; t++)
             SIMD_PICK(self->pool.ctx, tern_prune)(self, state, &state->tasks[t]);
-            locate_exclusions(self, state, &state->tasks[t]);
-        }
     }
     return TERN_OK;
+}
+
+static void run_task(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
+                     bool energy)
+{
+    for (int32_t cell = 0; cell < self->slot_count / CELL_SLOTS; cell++)
+        if (task->touches[cell])
+            memset(task->force + (size_t)cell * CELL_SLOTS, 0, CELL_SLOTS * sizeof *task->force);
+    SIMD_PICK(self->pool.ctx, tern_pair_forces)(self, state, task, energy);
+    if (nbnxm_corrects_exclusions(self, energy))
+        SIMD_PICK(self->pool.ctx, tern_excluded_forces)(self, state, task, energy);
 }
 
 static void collect_cell(const tern_nbnxm *self, const cpu_state *state, int32_t cell)
 {
     const tern_slots slots = self->workspace->slots;
+    quad sums[CELL_SLOTS] = {0};
     for (int t = 0; t < self->pool.ctx->threads; t++) {
-        if (!state->tasks[t].touches[cell])
-            continue;
-        tern_vec4 *force = state->tasks[t].force + (size_t)cell * CELL_SLOTS;
-        for (int i = 0; i < CELL_SLOTS; i++)
-            slots_add_force(&slots, cell * CELL_SLOTS + i, vec3_of(force[i]));
-        memset(force, 0, CELL_SLOTS * sizeof *force);
+        const tern_vec4 *force = state->tasks[t].force + (size_t)cell * CELL_SLOTS;
+        if (state->tasks[t].touches[cell])
+            for (int i = 0; i < CELL_SLOTS; i++)
+                sums[i] += quad_load(force + i);
     }
+    for (int i = 0; i < CELL_SLOTS; i++)
+        slots_add_force(&slots, cell * CELL_SLOTS + i, vec3(sums[i][0], sums[i][1], sums[i][2]));
 }
 
 static tern_status compute(tern_nbnxm *self, uint32_t flags)
 {
-    const bool energy = flags & TERN_COMPUTE_ENERGY;
     const cpu_state *state = self->private_state;
     const int threads = self->pool.ctx->threads;
 #pragma omp parallel num_threads(threads)
     {
 #pragma omp for schedule(static)
-        for (int t = 0; t < threads; t++) {
-            SIMD_PICK(self->pool.ctx, tern_pair_forces)(self, state, &state->tasks[t], energy);
-            if (nbnxm_corrects_exclusions(self, energy))
-                SIMD_PICK(self->pool.ctx, tern_excluded_forces)
-            (self, state, &state->tasks[t], energy);
-        }
+        for (int t = 0; t < threads; t++)
+            run_task(self, state, &state->tasks[t], flags & TERN_COMPUTE_ENERGY);
 #pragma omp for schedule(static) nowait
         for (int32_t cell = 0; cell < self->slot_count / CELL_SLOTS; cell++)
             collect_cell(self, state, cell);
