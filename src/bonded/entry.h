@@ -37,7 +37,7 @@ struct tern_bonded {
     int32_t list_count, output_count;
     bool has_rare;
     /* The CPU writes each entry's forces apart, and then collects them by atom. */
-    tern_vec3 *outputs;
+    tern_vec4 *outputs;
     int32_t *first_output, *atom_outputs;
 };
 
@@ -56,6 +56,14 @@ TERN_INLINE const bonded_list *batch_list(const bonded_args *a, int32_t batch, i
         k++;
     *first = (batch - (k > 0 ? a->lists[k - 1].end_batch : 0)) * BATCH;
     return &a->lists[k];
+}
+
+/* Where the CPU keeps the force on an entry's first atom. Those on the others follow BATCH apart.
+ */
+static inline size_t entry_output(const bonded_args *a, const bonded_list *list, int32_t entry)
+{
+    return (size_t)list->first_output + (size_t)(list - a->lists) * BATCH * MAX_ARITY +
+           (size_t)(entry - entry % BATCH) * list->arity + (size_t)(entry % BATCH);
 }
 
 /* Where a list's two energies go. Only pairs have a second. */
@@ -109,7 +117,7 @@ TERN_INLINE float common_energy(const bonded_args *a, tern_term term, int arity,
     if (arity == 5)
         return correction_map(b, p, &a->cmap, g);
     if (term == TERN_TERM_PROPER || term == TERN_TERM_PERIODIC_IMPROPER)
-        return periodic_dihedral(b, p, g);
+        return periodic_dihedral(b, p, false, g);
     return term == TERN_TERM_IMPROPER ? harmonic_dihedral(b, p, g) : power_dihedral(b, p, g);
 }
 

@@ -32,6 +32,25 @@ TERN_INLINE float polynomial(const float *c, int degree, float x, float *slope)
     return value;
 }
 
+/* atan2f(), which on a CPU must not be a call if loops are to be vectorised. The polynomial is a
+ * minimax fit to within 2e-8. */
+TERN_INLINE float angle_of(float y, float x)
+{
+#if TERN_ON_DEVICE
+    return atan2f(y, x);
+#else
+    const float c[] = {-0.333331527f,  0.199937725f,  -0.142110524f,  0.10665993f,
+                       -0.0755218926f, 0.0432115629f, -0.0163677437f, 0.002920646f};
+    const float across = fabsf(y), along = fabsf(x);
+    const bool steep = across > along;
+    const float t = (steep ? along : across) / ((steep ? across : along) + TINY_SQUARE);
+    float slope;
+    const float small = multiply_add(polynomial(c, 7, t * t, &slope) * (t * t), t, t);
+    const float axis = steep ? (float)(TERN_PI / 2.0) : x < 0.0f ? (float)TERN_PI : 0.0f;
+    return copysignf(axis + (steep != (x < 0.0f) ? -small : small), y);
+#endif
+}
+
 TERN_INLINE float length_of(tern_vec3 b)
 {
     return sqrtf(vec3_norm2(b));
@@ -80,7 +99,7 @@ TERN_INLINE bend bend_of(const tern_vec3 *b)
 {
     const tern_vec3 normal = vec3_cross(b[0], b[1]);
     const float n2 = vec3_norm2(normal), inv_n = safe_inverse_sqrt(n2);
-    const bend result = {atan2f(n2 * inv_n, -vec3_dot(b[0], b[1])), inv_n, normal};
+    const bend result = {angle_of(n2 * inv_n, -vec3_dot(b[0], b[1])), inv_n, normal};
     return result;
 }
 
@@ -176,15 +195,19 @@ TERN_INLINE void torsion_apply(const torsion *t, float slope, tern_vec3 *g)
         g[k] = vec3_add_scaled(g[k], t->gradient[k], slope);
 }
 
-/* p holds k, k cos phi0, k sin phi0 and a multiplicity that is not negative. */
-TERN_INLINE float periodic_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *g)
+enum { LOW_MULTIPLICITY = 6 };
+
+/* p holds k, k cos phi0, k sin phi0 and a multiplicity that is not negative. If that is known to
+ * be `low`, the loop has a fixed length. */
+TERN_INLINE float periodic_dihedral(const tern_vec3 *b, const float *p, bool low, tern_vec3 *g)
 {
     const torsion t = torsion_of(b);
     float cosine = 1.0f, sine = 0.0f;
-    for (int n = (int)p[3]; n > 0; n--) {
+    for (int n = low ? LOW_MULTIPLICITY : (int)p[3]; n > 0; n--) {
+        const bool turns = !low || (float)n <= p[3];
         const float next = cosine * t.cosine - sine * t.sine;
-        sine = sine * t.cosine + cosine * t.sine;
-        cosine = next;
+        sine = turns ? sine * t.cosine + cosine * t.sine : sine;
+        cosine = turns ? next : cosine;
     }
     torsion_apply(&t, p[3] * (cosine * p[2] - sine * p[1]), g);
     return p[0] + cosine * p[1] + sine * p[2];
@@ -203,7 +226,7 @@ TERN_INLINE float power_dihedral(const tern_vec3 *b, const float *p, tern_vec3 *
 /* How far the angle is from phi0, the short way round. */
 TERN_INLINE float torsion_from(const torsion *t, float phi0)
 {
-    const float turn = (float)(2.0 * TERN_PI), twist = atan2f(t->sine, t->cosine) - phi0;
+    const float turn = (float)(2.0 * TERN_PI), twist = angle_of(t->sine, t->cosine) - phi0;
     return twist - turn * round_small(twist / turn);
 }
 
@@ -221,7 +244,7 @@ TERN_INLINE int32_t hermite_basis(const torsion *t, int32_t size, float basis[2]
                                   float slopes[2][2])
 {
     const float h = (float)(2.0 * TERN_PI) / (float)size;
-    const float at = (atan2f(t->sine, t->cosine) + (float)TERN_PI) / h;
+    const float at = (angle_of(t->sine, t->cosine) + (float)TERN_PI) / h;
     const int32_t interval = clamped_index(at, size - 1);
     const float u = at - (float)interval, v = 1.0f - u;
     basis[0][0] = v * v * (1.0f + 2.0f * u), slopes[0][0] = -6.0f * u * v / h;

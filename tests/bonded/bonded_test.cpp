@@ -295,6 +295,14 @@ TEST_P(Bonded, DihedralsFollowTheIupacSign)
     EXPECT_NEAR(across.energies.terms[TERN_TERM_IMPROPER], std::pow(2 * PI - 6, 2), 4e-6);
 }
 
+TEST_P(Bonded, DihedralsTakeAnyMultiplicity)
+{
+    for (int n = 0; n < 10; n++) {
+        const Result r = single(TERN_TERM_PROPER, twisted(1), {0.5f, 1, float(n)});
+        EXPECT_NEAR(r.energies.terms[TERN_TERM_PROPER], 1 + std::cos(n - 0.5), 4e-6 * (n + 1));
+    }
+}
+
 TEST_P(Bonded, NearlyCollinearDihedralsKeepTheirPrecision)
 {
     for (double offset : {0x1p-6, 0x1p-9, 0x1p-12}) {
