@@ -33,6 +33,7 @@ const char usage[] =
     "  -nb auto|cpu|gpu where the whole step runs (auto: on a GPU if there is one)\n"
     "  -gpu_id N        the GPU to use; of a list, the first. Also -gputasks\n"
     "  -ntomp N         CPU threads (0: OMP_NUM_THREADS, or all cores). Also -nt\n"
+    "  -simd NAME       CPU instructions: auto, portable, avx2 or avx512 (auto: the widest)\n"
     "  -nstlist N       steps between pair searches (0: the cheapest)\n"
     "  -[no]tunepme     choose a faster PME that is as accurate (yes)\n"
     "  -[no]resethway   restart the timers halfway (no)\n"
@@ -154,6 +155,15 @@ static bool read_device(arguments *out, const char *value)
     return refuse(out, "-nb needs auto, cpu or gpu, not '%s'", value);
 }
 
+static bool read_simd(arguments *out, const char *value)
+{
+    static const char *const choices[] = {"auto", "portable", "avx2", "avx512"};
+    for (out->simd = TERN_SIMD_AUTO; out->simd <= TERN_SIMD_AVX512; out->simd++)
+        if (same(value, choices[out->simd]))
+            return true;
+    return refuse(out, "-simd needs auto, portable, avx2 or avx512, not '%s'", value);
+}
+
 static bool *find_switch(parser *p, const char *flag)
 {
     arguments *out = p->out;
@@ -208,6 +218,8 @@ static bool read_value(parser *p, const char *flag, const char *text)
         return read_time(out, flag, text, &out->checkpoint_minutes);
     if (same(flag, "nb"))
         return read_device(out, text);
+    if (same(flag, "simd"))
+        return read_simd(out, text);
     if (among(flag, idle_options, COUNT_OF(idle_options)))
         return *text ? note_idle(out, flag) : refuse(out, "-%s needs a value", flag);
     return refuse(out, "the option -%s is not implemented; mdrun -h lists those that are", flag);

@@ -2,6 +2,7 @@
 #ifndef TERN_MDRUN_ARGUMENTS_H
 #define TERN_MDRUN_ARGUMENTS_H
 
+#include <tern/gpu_utils.h>
 #include <tern/mdrun.h>
 
 enum {
@@ -26,6 +27,7 @@ typedef struct arguments {
     double max_hours, checkpoint_minutes;
     tern_appending append;
     device_choice device;
+    tern_simd simd;
     bool tune_pme, reset_halfway, write_structure, backup, verbose, help, version;
     char idle_flags[512]; /* those that were accepted and have no effect */
     char problem[512];

@@ -101,6 +101,12 @@ TEST_F(Program, StandsInForGmxWithItsPlacementFlags)
               (Names{"ener.edr", "last.pdb", "md.log", "topol.tpr", "traj_comp.xtc"}));
 }
 
+TEST_F(Program, CanBeHeldToAnInstructionSet)
+{
+    ASSERT_EQ(run("-nsteps 0 -nb cpu -simd portable"), 0) << said;
+    EXPECT_TRUE(contains(contents(folder / "md.log"), "CPU (portable)"));
+}
+
 TEST_F(Program, ContinuesAsAJobScriptDoes)
 {
     expect_refused("-cpi -append", "no checkpoint state.cpt");
@@ -121,6 +127,7 @@ TEST_F(Program, RefusesBadArgumentsInOneLine)
     expect_refused("-nsteps", "-nsteps needs");
     expect_refused("-nsteps 1 -nsteps 2", "twice");
     expect_refused("-nb fpga", "'fpga'");
+    expect_refused("-simd mmx", "'mmx'");
     expect_refused("-maxh nan", "-maxh");
     expect_refused("-nb cpu -gpu_id 0", "-gpu_id");
     expect_refused("-gpu_id 999,0", "cannot use a GPU");
