@@ -75,8 +75,9 @@ TERN_INLINE lanes lanes_lookup(const float *row, int32_t count, int_lanes i)
     /* A blend goes by the sign bit. */
     const lanes odd = (lanes)_mm256_slli_epi32((__m256i)i, 28),
                 upper = (lanes)_mm256_slli_epi32((__m256i)i, 27);
-    return _mm256_blendv_ps(_mm256_blendv_ps(parts[0], parts[1], odd),
-                            _mm256_blendv_ps(parts[2], parts[3], odd), upper);
+    const lanes low = _mm256_blendv_ps(parts[0], parts[1], odd);
+    return count <= 16 ? low
+                       : _mm256_blendv_ps(low, _mm256_blendv_ps(parts[2], parts[3], odd), upper);
 }
 
 /* Transposes each group of four lanes across four vectors. */

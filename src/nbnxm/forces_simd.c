@@ -167,13 +167,14 @@ TERN_INLINE void look_up_lj(const scene *e, variant kind, const own_atom *own, i
                             lj_lanes *lj)
 {
     const int32_t count = e->type_count;
-    if (SIMD_WIDTH == 16 && count <= 32) {
+    const bool alike = (SIMD_WIDTH < 16 || count > 32) && all_equal(types, types[0]);
+    if (!alike && count <= 2 * SIMD_WIDTH) {
         TERN_UNROLL
         for (int i = 0; i < GROUP; i++) {
-            lj[i].six = lanes_lookup(own[i].sixes, 32, types);
-            lj[i].twelve = lanes_lookup(own[i].twelves, 32, types);
+            lj[i].six = lanes_lookup(own[i].sixes, 2 * SIMD_WIDTH, types);
+            lj[i].twelve = lanes_lookup(own[i].twelves, 2 * SIMD_WIDTH, types);
         }
-    } else if (all_equal(types, types[0])) {
+    } else if (alike) {
         TERN_UNROLL
         for (int i = 0; i < GROUP; i++) {
             lj[i].six = lanes_splat(own[i].sixes[types[0]]);
@@ -376,7 +377,7 @@ TERN_INLINE void task_forces(const tern_nbnxm *self, const cpu_state *state, con
 {
     scene e;
     e.c = self->constants;
-    e.type_count = self->lj.type_count;
+    e.type_count = self->lj.type_count - 1; /* no filler is listed */
     const float *smooth = kind.degree == DEGREE_RATIO ? e.c.numerator : e.c.force;
     for (int p = 0; p <= kind.degree; p++)
         e.smooth[p] = lanes_splat((float)(smooth[p] / CUBE_SCALE));
