@@ -126,7 +126,9 @@ TERN_INLINE int_lanes lanes_load_bytes(const uint8_t *from)
 
 TERN_INLINE int_lanes lanes_gather(const int32_t *table, int_lanes i)
 {
-    return (int_lanes)_mm256_i32gather_epi32(table, (__m256i)i, 4);
+    /* The gather instruction is slower on many processors. */
+    return (int_lanes){table[i[0]], table[i[1]], table[i[2]], table[i[3]],
+                       table[i[4]], table[i[5]], table[i[6]], table[i[7]]};
 }
 
 TERN_INLINE void lanes_store_quads(const lanes *in, quad *quads)

@@ -1,12 +1,14 @@
 /* The CPU back end: host memory, and work that is done when the call returns. */
+#define _GNU_SOURCE /* NOLINT: the C library's switch for madvise() */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "gpu_utils/context.h"
 
-enum { MAX_THREADS = 1024, ALIGNMENT = 64 };
+enum { MAX_THREADS = 1024, ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
 static tern_simd widest_simd(void)
 {
@@ -41,11 +43,18 @@ static tern_status open_cpu(tern_context *ctx, const tern_context_options *optio
     return TERN_OK;
 }
 
+/* A large buffer asks for huge pages: a walk over the pair lists would miss the TLB at every run. */
 static tern_status allocate(tern_context *ctx, size_t bytes, bool pinned, void **out)
 {
     (void)pinned;
-    if (bytes > PTRDIFF_MAX / 2 || posix_memalign(out, ALIGNMENT, bytes) != 0)
+    const size_t unit = bytes < HUGE_PAGE / 2 ? ALIGNMENT : HUGE_PAGE;
+    const size_t rounded = unit == ALIGNMENT ? bytes : (bytes + unit - 1) / unit * unit;
+    if (bytes > PTRDIFF_MAX / 2 || posix_memalign(out, unit, rounded) != 0)
         return tern_fail(ctx, TERN_ERR_MEMORY, "out of host memory for %zu more bytes", bytes);
+#ifdef MADV_HUGEPAGE
+    if (unit == HUGE_PAGE)
+        (void)madvise(*out, rounded, MADV_HUGEPAGE);
+#endif
     memset(*out, 0, bytes);
     return TERN_OK;
 }

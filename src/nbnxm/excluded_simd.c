@@ -73,6 +73,8 @@ static void evaluate(const tern_nbnxm *self, const uint32_t *const *ends, bool e
     for (int v = 0; v < VECTORS; v += INTERLEAVED) {
         if (c->degree == DEGREE_HIGH)
             pair_polynomial(c->centre, c->force, DEGREE_HIGH, INTERLEAVED, b->r2 + v, b->force + v);
+        else if (c->degree == DEGREE_SHORT)
+            pair_polynomial(0.0f, c->force, DEGREE_SHORT, INTERLEAVED, b->r2 + v, b->force + v);
         else
             pair_polynomial(c->centre, c->force, DEGREE_LOW, INTERLEAVED, b->r2 + v, b->force + v);
         if (energy)

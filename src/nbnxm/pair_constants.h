@@ -18,7 +18,7 @@ enum { DEGREE_FLAT = 0, DEGREE_SHORT = TERN_SPLIT_TERMS - 2, DEGREE_LOW = 12, DE
 
 /* A CPU has a divider to spare. Where it is accurate enough, its pair kernel takes the force from
  * the ratio of two polynomials of this degree in place of one of DEGREE_LOW. */
-enum { DEGREE_RATIO = 5 };
+enum { DEGREE_RATIO = 4 };
 
 /* Keeps coinciding atoms finite, so that those without charge and Lennard-Jones do no harm. */
 #define MIN_DISTANCE2 1e-12f
