@@ -67,7 +67,8 @@ static int simulate(program *p)
     host.simd = a->simd;
     const tern_status status = tern_context_create(&host, &p->host);
     if (status == TERN_ERR_UNSUPPORTED)
-        return terminal_fail(&p->terminal, "this processor lacks the instructions that -simd names");
+        return terminal_fail(&p->terminal,
+                             "this processor lacks the instructions that -simd names");
     if (status != TERN_OK)
         return terminal_fail(&p->terminal, tern_status_string(status));
     if (tern_tpr_read(p->host, a->paths[PATH_INPUT], &p->tpr) != TERN_OK)

@@ -3,14 +3,22 @@
  *
  * Each header below defines SIMD_WIDTH, the types `lanes` and `int_lanes`, and:
  *
- *   lanes_splat(x), lanes_fma(a, b, c), lanes_min(a, b), lanes_max(a, b), lanes_rsqrt(x)
+ *   lanes_splat(x), lanes_fma(a, b, c), lanes_min(a, b), lanes_max(a, b)
+ *   lanes_rough_rsqrt(x)            to 11 bits or more
  *   lanes_divide(a, b)              to within a rounding or two
- *   lanes_load_some(from)           up to eight floats; further lanes are zero
+ *   lanes_load_eights(a, b)         the first eight lanes from a, and any further ones from b
+ *   lanes_splat_eights(a, b)        likewise
+ *   lanes_load_bytes(from)          unsigned
+ *   lanes_gather(table, i)          table[i]
  *   lanes_if_below(a, b, value)     the value where a < b, else zero
  *   lanes_below(a, b)               a bit for each lane with a < b
+ *   lanes_equal(a, b)               likewise, for integers
  *   lanes_lookup(row, count, i)     row[i]; a row of `count` is readable up to the next 32
  *   lanes_from_quads(quads, out)    SIMD_WIDTH four-vectors into one vector per component
- *   lanes_to_quads(in, quads)       the reverse for three components, with a zero fourth */
+ *   lanes_store_quads(in, quads)    the reverse for three components, in lanes_stored_at() order
+ *   lanes_sum3(in)                  the sums of three vectors
+ *
+ * The last two leave no meaning in the fourth components. */
 #ifndef TERN_CORE_SIMD_H
 #define TERN_CORE_SIMD_H
 

@@ -47,12 +47,6 @@ TERN_INLINE lanes lanes_divide(lanes a, lanes b)
     return a / b;
 }
 
-TERN_INLINE lanes lanes_rsqrt(lanes x)
-{
-    const lanes guess = _mm256_rsqrt_ps(x);
-    return lanes_fma(x * guess, guess, lanes_splat(-3.0f)) * (guess * -0.5f);
-}
-
 TERN_INLINE lanes lanes_if_below(lanes a, float b, lanes value)
 {
     return _mm256_and_ps(_mm256_cmp_ps(a, lanes_splat(b), _CMP_LT_OQ), value);
@@ -96,17 +90,6 @@ TERN_INLINE void lanes_from_quads(const quad *quads, lanes *out)
     for (int k = 0; k < 4; k++)
         rows[k] = _mm256_set_m128(quads[k + 4], quads[k]);
     lanes_transpose(rows, out);
-}
-
-TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
-{
-    lanes rows[4];
-    lanes_transpose((const lanes[4]){in[0], in[1], in[2], lanes_splat(0.0f)}, rows);
-    TERN_UNROLL
-    for (int k = 0; k < 4; k++) {
-        quads[k] = _mm256_castps256_ps128(rows[k]);
-        quads[k + 4] = _mm256_extractf128_ps(rows[k], 1);
-    }
 }
 
 TERN_INLINE lanes lanes_rough_rsqrt(lanes x)

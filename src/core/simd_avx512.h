@@ -48,12 +48,6 @@ TERN_INLINE lanes lanes_divide(lanes a, lanes b)
     return lanes_fma(_mm512_fnmadd_ps(guess, b, a), inverse, guess);
 }
 
-TERN_INLINE lanes lanes_rsqrt(lanes x)
-{
-    const lanes guess = _mm512_rsqrt14_ps(x);
-    return lanes_fma(x * guess, guess, lanes_splat(-3.0f)) * (guess * -0.5f);
-}
-
 TERN_INLINE uint32_t lanes_below(lanes a, float b)
 {
     return _mm512_cmp_ps_mask(a, lanes_splat(b), _CMP_LT_OQ);
@@ -97,19 +91,6 @@ TERN_INLINE void lanes_from_quads(const quad *quads, lanes *out)
             _mm512_insertf32x4(_mm512_insertf32x4(rows[k], quads[k + 8], 2), quads[k + 12], 3);
     }
     lanes_transpose(rows, out);
-}
-
-TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
-{
-    lanes rows[4];
-    lanes_transpose((const lanes[4]){in[0], in[1], in[2], lanes_splat(0.0f)}, rows);
-    TERN_UNROLL
-    for (int k = 0; k < 4; k++) {
-        quads[k] = _mm512_castps512_ps128(rows[k]);
-        quads[k + 4] = _mm512_extractf32x4_ps(rows[k], 1);
-        quads[k + 8] = _mm512_extractf32x4_ps(rows[k], 2);
-        quads[k + 12] = _mm512_extractf32x4_ps(rows[k], 3);
-    }
 }
 
 TERN_INLINE lanes lanes_rough_rsqrt(lanes x)

@@ -50,11 +50,6 @@ TERN_INLINE lanes lanes_divide(lanes a, lanes b)
     return a / b;
 }
 
-TERN_INLINE lanes lanes_rsqrt(lanes x)
-{
-    return 1.0f / (lanes){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
-}
-
 TERN_INLINE lanes lanes_if_below(lanes a, float b, lanes value)
 {
     return (lanes)((a < b) & (int_lanes)value);
@@ -79,16 +74,9 @@ TERN_INLINE void lanes_from_quads(const quad *quads, lanes *out)
         out[k] = (lanes){quads[0][k], quads[1][k], quads[2][k], quads[3][k]};
 }
 
-TERN_INLINE void lanes_to_quads(const lanes *in, quad *quads)
-{
-    TERN_UNROLL
-    for (int k = 0; k < 4; k++)
-        quads[k] = (quad){in[0][k], in[1][k], in[2][k], 0.0f};
-}
-
 TERN_INLINE lanes lanes_rough_rsqrt(lanes x)
 {
-    return lanes_rsqrt(x);
+    return 1.0f / (lanes){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }
 
 TERN_INLINE uint32_t lanes_equal(int_lanes a, int32_t b)
@@ -109,7 +97,9 @@ TERN_INLINE int_lanes lanes_gather(const int32_t *table, int_lanes i)
 
 TERN_INLINE void lanes_store_quads(const lanes *in, quad *quads)
 {
-    lanes_to_quads(in, quads);
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++)
+        quads[k] = (quad){in[0][k], in[1][k], in[2][k], 0.0f};
 }
 
 TERN_INLINE quad lanes_sum3(const lanes *in)

@@ -43,7 +43,8 @@ static tern_status open_cpu(tern_context *ctx, const tern_context_options *optio
     return TERN_OK;
 }
 
-/* A large buffer asks for huge pages: a walk over the pair lists would miss the TLB at every run. */
+/* A large buffer asks for huge pages: a walk over the pair lists would miss the TLB at every run.
+ */
 static tern_status allocate(tern_context *ctx, size_t bytes, bool pinned, void **out)
 {
     (void)pinned;

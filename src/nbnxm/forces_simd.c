@@ -125,7 +125,7 @@ TERN_INLINE lanes smooth_force(const scene *e, variant kind, lanes r2)
 {
     if (kind.ratio)
         return lanes_divide(horner(e->smooth, DEGREE_RATIO + 1, 1, r2),
- horner(e->denominator, DEGREE_RATIO + 1, 1, r2));
+                            horner(e->denominator, DEGREE_RATIO + 1, 1, r2));
     if (kind.degree <= DEGREE_SHORT)
         return horner(e->smooth, kind.degree + 1, 1, r2);
     const lanes x = r2 - e->c.centre;
@@ -321,7 +321,8 @@ TERN_INLINE void task_forces(const tern_nbnxm *self, const cpu_state *state, con
     e.c = self->constants;
     e.type_count = self->lj.type_count - 1; /* no filler is listed */
     for (int p = 0; p <= (kind.ratio ? DEGREE_RATIO : kind.degree); p++)
-        e.smooth[p] = lanes_splat((float)((kind.ratio ? e.c.numerator : e.c.force)[p] / CUBE_SCALE));
+        e.smooth[p] =
+            lanes_splat((float)((kind.ratio ? e.c.numerator : e.c.force)[p] / CUBE_SCALE));
     for (int p = 0; p <= DEGREE_RATIO; p++)
         e.denominator[p] = lanes_splat(p < DEGREE_RATIO ? e.c.denominator[p] : 1.0f);
     fill_shifts(self, e.shifts);
@@ -337,7 +338,8 @@ typedef void (*task_kernel)(const tern_nbnxm *self, const cpu_state *state, cons
     static void forces_##degree##_##form##_##energy(const tern_nbnxm *self,                        \
                                                     const cpu_state *state, const cpu_task *task)  \
     {                                                                                              \
-        task_forces(self, state, task, (variant){DEGREE_##degree, LJ_##form, DEGREE_##degree == DEGREE_LOW, energy});             \
+        task_forces(self, state, task,                                                             \
+                    (variant){DEGREE_##degree, LJ_##form, DEGREE_##degree == DEGREE_LOW, energy}); \
     }
 #define KERNELS(degree)                                                                            \
     KERNEL(degree, PLAIN, 0)                                                                       \
