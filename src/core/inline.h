@@ -20,9 +20,11 @@
 #ifdef __CUDA_ARCH__
 #define TERN_ON_DEVICE 1
 #define TERN_UNROLL _Pragma("unroll")
+#define TERN_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define TERN_ON_DEVICE 0
 #define TERN_UNROLL
+#define TERN_ROLLED
 #else
 #define TERN_ON_DEVICE 0
 #define TERN_UNROLL _Pragma("GCC unroll 20")

@@ -72,6 +72,28 @@ TERN_INLINE void lanes_load_quads(const void *table, const uint32_t *offsets, la
     lanes_from_quads(quads, out);
 }
 
+TERN_INLINE lanes lanes_load(const float *from)
+{
+    lanes value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+TERN_INLINE void lanes_store(float *to, lanes value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+/* The first four columns of SIMD_WIDTH rows that are `pitch` floats apart. */
+TERN_INLINE void lanes_from_rows(const float *first, size_t pitch, lanes *columns)
+{
+    quad quads[SIMD_WIDTH];
+    TERN_UNROLL
+    for (size_t row = 0; row < SIMD_WIDTH; row++)
+        quads[row] = quad_load(first + row * pitch);
+    lanes_from_quads(quads, columns);
+}
+
 /* Where lanes_store_quads() puts a lane. */
 TERN_INLINE uint32_t lanes_stored_at(uint32_t lane)
 {

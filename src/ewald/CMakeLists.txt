@@ -1,6 +1,7 @@
 tern_add_module(ewald
     accuracy.c
     choose.c
+    convolve_cuda.cu
     design.c
     lj_passes.c
     pme.c
@@ -9,4 +10,4 @@ tern_add_module(ewald
     sizes.c
     slab.c
     window.c)
-tern_add_simd_sources(ewald mesh_simd.c)
+tern_add_simd_sources(ewald convolve_simd.c mesh_simd.c)

@@ -14,11 +14,12 @@ TERN_BEGIN_DECLS
 enum { MAX_MESH = 4096, MAX_MESH_POINTS = 1 << 30 };
 
 typedef struct pme_backend {
-    /* Allocates `private_state` from the module's pool. */
+    /* Allocates `private_state` and `influence` from the module's pool. */
     tern_status (*prepare)(tern_pme *self);
     /* Spreads the sources' charges, convolves them and gathers their forces. Ends by copying the
-     * box to influence_box. */
-    tern_status (*run_pass)(tern_pme *self, const solve_args *solve);
+     * box to influence_box, and with `closing` unless that is NULL. */
+    tern_status (*run_pass)(tern_pme *self, const solve_args *solve,
+                            const close_mesh_args *closing);
 } pme_backend;
 
 const pme_backend *tern_pme_backend_cpu(void);
@@ -41,7 +42,7 @@ struct tern_pme {
     tern_workspace *workspace;
     tern_pme_options options;
     pme_window window;
-    tern_fft *fft;
+    tern_fft *fft; /* a library's transforms, only for a size that fft/plan.h does not take */
     float *influence;
     tern_triangular *influence_box;
     const float *deconvolution[3];

@@ -3,7 +3,6 @@
 #include "ewald/solve_kernels.h"
 
 TERN_CPU_MAP(weigh_slots)
-TERN_CPU_MAP(close_mesh)
 
 typedef struct request {
     tern_workspace *workspace;
@@ -12,11 +11,6 @@ typedef struct request {
     tern_lj_mesh_kind rule; /* this and the next are for Lennard-Jones */
     const tern_pair_topology *topology;
 } request;
-
-static size_t spectrum_points(const int32_t *mesh)
-{
-    return (size_t)mesh[0] * (size_t)mesh[1] * (size_t)(mesh[2] / 2 + 1);
-}
 
 tern_status tern_pme_check_options(tern_context *ctx, const tern_pme_options *o, bool dispersion)
 {
@@ -81,11 +75,11 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
         self->deconvolution[axis] =
             tern_pool_upload(pool, factors, (size_t)mesh[axis], sizeof *factors);
     }
-    self->influence = tern_pool_buffer(pool, spectrum_points(mesh), sizeof *self->influence);
     self->influence_box = tern_pool_buffer(pool, 1, sizeof *self->influence_box);
     self->solve_sums = tern_pool_buffer(pool, SOLVE_SUMS, sizeof *self->solve_sums);
     TERN_TRY(pool->status);
-    TERN_TRY(tern_fft_create(ctx, mesh, &self->fft));
+    if (!tern_fft_can_plan(mesh[0]) || !tern_fft_can_plan(mesh[1]) || !tern_fft_can_plan(mesh[2]))
+        TERN_TRY(tern_fft_create(ctx, mesh, &self->fft));
     self->backend = ctx->backend == TERN_BACKEND_CUDA ? TERN_IF_CUDA(tern_pme_backend_cuda(), NULL)
                                                       : tern_pme_backend_cpu();
     return self->backend ? self->backend->prepare(self) : tern_cuda_missing(ctx);
@@ -118,7 +112,8 @@ void tern_pme_destroy(tern_pme *self)
     tern_object_destroy(&pme_class, self);
 }
 
-static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, bool energy)
+static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, bool energy,
+                            const close_mesh_args *closing)
 {
     const tern_pme_options *o = &self->options;
     const tern_slots *slots = &self->workspace->slots;
@@ -131,7 +126,7 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, b
     }
     const solve_args solve = {
         slots->lattice,
-        self->fft->spectrum,
+        self->fft ? self->fft->spectrum : NULL,
         self->influence,
         self->influence_box,
         {self->deconvolution[0], self->deconvolution[1], self->deconvolution[2]},
@@ -141,7 +136,7 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, b
         pass->weights ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
         sign * pass->sign,
         energy ? self->solve_sums : NULL};
-    return self->backend->run_pass(self, &solve);
+    return self->backend->run_pass(self, &solve, closing);
 }
 
 static tern_status add_mesh(tern_pme *self, float sign, uint32_t flags)
@@ -149,14 +144,15 @@ static tern_status add_mesh(tern_pme *self, float sign, uint32_t flags)
     const tern_pme_options *o = &self->options;
     const bool energy = flags & TERN_COMPUTE_ENERGY,
                coulomb = o->split.kind != TERN_SPLIT_DISPERSION;
-    for (int32_t k = 0; k < self->pass_count; k++)
-        TERN_TRY(run_pass(self, &self->passes[k], sign, energy));
     const double charge = coulomb ? self->workspace->net_charge : 0.0;
     const close_mesh_args closing = {self->workspace->slots, self->solve_sums,
                                      coulomb ? TERN_TERM_MESH : TERN_TERM_LJ_MESH,
                                      -0.5 * sign * coulomb_prefactor(o->epsilon_r) * charge *
                                          charge * split_short_range_integral(&o->split)};
-    return energy ? TERN_RUN(self->pool.ctx, close_mesh, &closing, SOLVE_SUMS) : TERN_OK;
+    for (int32_t k = 0; k < self->pass_count; k++)
+        TERN_TRY(run_pass(self, &self->passes[k], sign, energy,
+                          energy && k == self->pass_count - 1 ? &closing : NULL));
+    return TERN_OK;
 }
 
 tern_status tern_pme_compute(tern_pme *self, uint32_t flags)

@@ -1,18 +1,17 @@
 // Spreading and gathering on the GPU.
 //
-// A block takes the 64 slots of one search cell, with a few threads per atom along z. Charges are
-// spread as integers, so their order does not matter: into a tile in shared memory where the atoms
-// are close enough together, else straight into the mesh.
+// A block takes the 64 slots of one search cell, and keeps the points that they reach as a tile in
+// shared memory. Atoms too far apart for that work on the mesh itself, with the same results.
+// Charges are spread as integers, so their order does not matter.
 #include <climits>
+#include <type_traits>
 
-#include "ewald/backend.h"
+#include "ewald/cuda_state.cuh"
 #include "ewald/slab_kernels.h"
-#include "ewald/solve_kernels.h"
 #include "gpu_utils/kernel.cuh"
 
 TERN_CUDA_SUM(solve, SOLVE_SUMS)
 TERN_CUDA_MAP(weigh_slots)
-TERN_CUDA_MAP(close_mesh)
 TERN_CUDA_SUM(slab_moments, SLAB_MOMENTS)
 TERN_CUDA_MAP(slab_forces)
 TERN_CUDA_MAP(close_slab)
@@ -20,59 +19,63 @@ TERN_CUDA_MAP(close_slab)
 namespace
 {
 
-constexpr int TILE_POINTS = 4096;
+constexpr int MAX_TILE = 8192;
 constexpr int CONVERT_BLOCK = 256;
-// A mesh point may hold up to 64 times the largest charge before that counts as a fault, and
-// twice that before it wraps.
-constexpr int32_t LARGEST_CHARGE = 1 << 24;
-constexpr int32_t POINT_LIMIT = 1 << 30;
-
-constexpr __host__ __device__ int threads_per_atom(int order)
-{
-    return order <= 4 ? 4 : 8;
-}
+// Added to a number below ROUNDER / 3, it leaves that number's nearest integer in the low bits.
+constexpr float ROUNDER = 12582912.0f;
 
 struct MeshArgs {
     tern_slots slots;
-    pme_window window;
     int32_t size[3];
-    float scale;      // integer steps per unit charge
-    int32_t *charges; // zero between steps
+    int32_t tile_capacity;
+    float scale; // integer steps per unit charge
+    int32_t *charges;
     float *mesh;
+    TileBounds *bounds;
     tern_triangular *influence_box;
+    pme_window window;
 };
 
-// The weight of the thread's own point along z, without indexing the constants by thread.
-template <int Order, typename Function>
-__device__ __forceinline__ float own_point(int k, Function function)
-{
-    float value = 0.0f;
-    TERN_UNROLL
-    for (int point = 0; point < Order; point++) {
-        const float candidate = function(point);
-        value = point == k ? candidate : value;
-    }
-    return value;
-}
+struct Tile {
+    int32_t start[3], extent[3]; // the start is within the mesh
+};
 
-template <int Order, typename Add>
-__device__ __forceinline__ void spread_column(const MeshArgs &a, const mesh_place &place, int k,
-                                              float charge, Add add)
-{
-    const float z = charge * a.scale * own_point<Order>(k, [&](int point) {
-                        return window_weight(&a.window, Order, point, place.t[2]);
-                    });
-    float yz[Order];
-    TERN_UNROLL
-    for (int j = 0; j < Order; j++)
-        yz[j] = z * window_weight(&a.window, Order, j, place.t[1]);
-    TERN_UNROLL
-    for (int i = 0; i < Order; i++) {
-        const float x = window_weight(&a.window, Order, i, place.t[0]);
-        TERN_UNROLL
-        for (int j = 0; j < Order; j++)
-            add(i, j, __float2int_rn(x * yz[j]));
+// A point's place in shared memory is a sum of one term for each axis.
+struct PlainLayout {
+    int32_t row, plane, points;
+
+    __device__ explicit PlainLayout(const int32_t *extent)
+        : row(extent[2]), plane(extent[1] * row), points(extent[0] * plane)
+    {
     }
+    __device__ int32_t term(int axis, int32_t at) const
+    {
+        return axis == 0 ? at * plane : axis == 1 ? at * row : at;
+    }
+};
+
+// In bricks of 2 x 4 x 4, so that any box of that shape has one point in each bank.
+struct BrickLayout {
+    int32_t row, plane, points;
+
+    __device__ explicit BrickLayout(const int32_t *extent)
+        : row(((extent[2] + 3) >> 2) * WARP), plane(((extent[1] + 3) >> 2) * row),
+          points(((extent[0] + 1) >> 1) * plane)
+    {
+    }
+    __device__ int32_t term(int axis, int32_t at) const
+    {
+        return axis == 0   ? (at & 1) * 16 + (at >> 1) * plane
+               : axis == 1 ? (at & 3) * 4 + (at >> 2) * row
+                           : (at & 3) + (at >> 2) * WARP;
+    }
+};
+
+template <typename T>
+__device__ __forceinline__ T *tile_values()
+{
+    extern __shared__ int4 dynamic_tile[];
+    return reinterpret_cast<T *>(dynamic_tile);
 }
 
 __device__ __forceinline__ int warp_min(int value)
@@ -86,96 +89,281 @@ __device__ __forceinline__ int warp_min(int value)
 #endif
 }
 
-// Adds a tile that starts at an unwrapped corner to the mesh. A thread keeps its place in the
-// tile's planes, so that it wraps y and z once.
-__device__ __forceinline__ void flush_tile(const MeshArgs &a, const int32_t *tile, const int *low,
-                                           const int *extent)
+// The tile of the block's active atoms, or an empty one if that is too large. Has a barrier.
+template <typename Layout>
+__device__ __forceinline__ Tile find_tile(const MeshArgs &a, const mesh_place &place, int order,
+                                          bool active)
 {
-    int start[3];
+    // Per warp: the least base, and the least negated base.
+    __shared__ __align__(16) int2 corners[3][CELL_SLOTS / WARP];
     TERN_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        start[axis] = low[axis];
-        while (start[axis] < 0)
-            start[axis] += a.size[axis];
-        while (start[axis] >= a.size[axis])
-            start[axis] -= a.size[axis];
+        const int unwrapped = place.base[axis] + place.turns[axis] * a.size[axis];
+        const int2 least = make_int2(warp_min(active ? unwrapped : INT_MAX / 4),
+                                     warp_min(active ? -unwrapped : INT_MAX / 4));
+        if (lane_index() == 0)
+            corners[axis][threadIdx.x / WARP] = least;
     }
-    const int plane = extent[1] * extent[2];
-    for (int at = static_cast<int>(threadIdx.x); at < plane; at += static_cast<int>(blockDim.x)) {
-        const int y = at / extent[2], z = at - y * extent[2];
-        int32_t *column = a.charges + (mesh_wrap(start[1] + y, a.size[1]) * a.size[2] +
-                                       mesh_wrap(start[2] + z, a.size[2]));
-        for (int x = 0; x < extent[0]; x++) {
-            const int32_t value = tile[x * plane + at];
-            if (value != 0)
-                atomicAdd(column + mesh_wrap(start[0] + x, a.size[0]) * (a.size[1] * a.size[2]),
-                          value);
+    __syncthreads();
+    Tile tile;
+    bool fits = true;
+    TERN_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const int2 first = corners[axis][0], second = corners[axis][1];
+        const int32_t low = min_int(first.x, second.x), size = a.size[axis];
+        tile.extent[axis] = order - min_int(first.y, second.y) - low;
+        tile.start[axis] = low < 0 ? low + size : mesh_wrap(low, size);
+        fits &= (static_cast<uint32_t>(tile.extent[axis]) <= min(size, 1024)) &
+                (static_cast<uint32_t>(tile.start[axis]) < size);
+    }
+    if (!fits || Layout(tile.extent).points > a.tile_capacity)
+        tile.extent[0] = tile.extent[1] = tile.extent[2] = 0;
+    return tile;
+}
+
+__device__ __forceinline__ int32_t tile_offset(const MeshArgs &a, const Tile &tile,
+                                               const mesh_place &place, int axis)
+{
+    const int32_t offset = place.base[axis] - tile.start[axis];
+    return offset < 0 ? offset + a.size[axis] : offset;
+}
+
+// The index of an atom's first point in a tile with the plain layout.
+__device__ __forceinline__ int32_t tile_base(const MeshArgs &a, const Tile &tile,
+                                             const mesh_place &place)
+{
+    const PlainLayout layout(tile.extent);
+    return tile_offset(a, tile, place, 0) * layout.plane +
+           tile_offset(a, tile, place, 1) * layout.row + tile_offset(a, tile, place, 2);
+}
+
+// Calls visit(index in the tile, index in the mesh) for the thread's share of the points. It keeps
+// its place in the tile's planes, so that it wraps y and z once.
+template <typename Layout, typename Visit>
+__device__ __forceinline__ void for_tile(const MeshArgs &a, const Tile &tile, Visit visit)
+{
+    const int32_t plane = tile.extent[1] * tile.extent[2], mesh_plane = a.size[1] * a.size[2];
+    const float per_row = __fdividef(1.0f, static_cast<float>(tile.extent[2]));
+    const Layout layout(tile.extent);
+    TERN_ROLLED
+    for (int32_t at = team_member(); at < plane; at += CELL_SLOTS) {
+        const int32_t y = static_cast<int32_t>((static_cast<float>(at) + 0.5f) * per_row);
+        const int32_t z = at - y * tile.extent[2];
+        const int32_t column = mesh_wrap(tile.start[1] + y, a.size[1]) * a.size[2] +
+                               mesh_wrap(tile.start[2] + z, a.size[2]);
+        const int32_t in_plane = layout.term(1, y) + layout.term(2, z);
+#pragma unroll 2
+        for (int32_t x = 0; x < tile.extent[0]; x++)
+            visit(in_plane + layout.term(0, x),
+                  static_cast<uint32_t>(column +
+                                        mesh_wrap(tile.start[0] + x, a.size[0]) * mesh_plane));
+    }
+}
+
+__device__ __forceinline__ int32_t mesh_index(const MeshArgs &a, const mesh_place &place, int i,
+                                              int j, int k)
+{
+    return (mesh_wrap(place.base[0] + i, a.size[0]) * a.size[1] +
+            mesh_wrap(place.base[1] + j, a.size[1])) *
+               a.size[2] +
+           mesh_wrap(place.base[2] + k, a.size[2]);
+}
+
+__device__ __forceinline__ int32_t rounded_product(float a, float b)
+{
+    return __float_as_int(fmaf(a, b, ROUNDER)) - __float_as_int(ROUNDER);
+}
+
+// Calls add(i, j, k, charge) for each of an atom's points.
+template <int Order, typename Add>
+__device__ __forceinline__ void spread_atom(const MeshArgs &a, const mesh_place &place,
+                                            float charge, Add add)
+{
+    float y[Order], z[Order];
+    TERN_UNROLL
+    for (int k = 0; k < Order; k++) {
+        y[k] = window_weight(&a.window, Order, k, place.t[1]);
+        z[k] = window_weight(&a.window, Order, k, place.t[2]);
+    }
+    TERN_ROLLED
+    for (int i = 0; i < Order; i++) {
+        const float x = charge * a.scale * window_weight(&a.window, Order, i, place.t[0]);
+        TERN_UNROLL
+        for (int j = 0; j < Order; j++) {
+            TERN_UNROLL
+            for (int k = 0; k < Order; k++)
+                add(i, j, k, rounded_product(x * y[j], z[k]));
         }
     }
 }
 
-template <int Order>
-__global__ void __launch_bounds__(CELL_SLOTS *threads_per_atom(Order))
-    spread_kernel(const __grid_constant__ MeshArgs a)
+// An atom's four weights along an axis and their terms in the layout, in bytes. They are in cyclic
+// order, from the point whose coordinate is `first` modulo 4.
+struct Cycle {
+    float weights[4];
+    int32_t bytes[4];
+};
+
+__device__ __forceinline__ Cycle cycle_from(const MeshArgs &a, const Tile &tile,
+                                            const mesh_place &place, int axis, int first)
 {
-    __shared__ __align__(16) int32_t tile[TILE_POINTS];
-    __shared__ int corners[6]; // the least base, and the least negated base
-    const int k = static_cast<int>(threadIdx.x) % threads_per_atom(Order);
-    const tern_vec4 xq = a.slots.xq[thread_index() / threads_per_atom(Order)];
-    const tern_triangular inverse = a.slots.lattice->inverse;
-    if (threadIdx.x < 6)
-        corners[threadIdx.x] = INT_MAX;
-    for (int at = static_cast<int>(threadIdx.x); at < TILE_POINTS / 4;
-         at += CELL_SLOTS * threads_per_atom(Order))
-        reinterpret_cast<int4 *>(tile)[at] = make_int4(0, 0, 0, 0);
-    __syncthreads();
-
-    const mesh_place place = mesh_locate(&inverse, a.size, vec3_of(xq));
-    const bool active = xq.w != 0.0f && k < Order;
-    int unwrapped[3];
+    const int32_t base = tile_offset(a, tile, place, axis), shift = first - base;
+    float plain[4], shifted[4];
+    Cycle cycle;
     TERN_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        unwrapped[axis] = place.base[axis] + place.turns[axis] * a.size[axis];
-        const int low = warp_min(active ? unwrapped[axis] : INT_MAX),
-                  high = warp_min(active ? -unwrapped[axis] : INT_MAX);
-        if (lane_index() == 0) {
-            atomicMin(&corners[axis], low);
-            atomicMin(&corners[3 + axis], high);
+    for (int k = 0; k < 4; k++)
+        plain[k] = window_weight(&a.window, 4, k, place.t[axis]);
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++)
+        shifted[k] = shift & 1 ? plain[(k + 1) % 4] : plain[k];
+    TERN_UNROLL
+    for (int k = 0; k < 4; k++) {
+        cycle.weights[k] = shift & 2 ? shifted[(k + 2) % 4] : shifted[k];
+        cycle.bytes[k] =
+            BrickLayout(tile.extent).term(axis, base + ((k + shift) & 3)) * sizeof(int32_t);
+    }
+    return cycle;
+}
+
+// For order 4. Each lane starts in a bank of its own and all move in step, so no two additions of a
+// warp ever meet, though neighbouring atoms share most of their points.
+__device__ __forceinline__ void spread_into_bricks(const MeshArgs &a, const Tile &tile,
+                                                   const mesh_place &place, float charge)
+{
+    Cycle x = cycle_from(a, tile, place, 0, lane_index() / 16);
+    const Cycle y = cycle_from(a, tile, place, 1, lane_index() / 4),
+                z = cycle_from(a, tile, place, 2, lane_index());
+    TERN_ROLLED
+    for (int i = 0; i < 4; i++) {
+        const float weight = charge * a.scale * x.weights[0];
+        char *plane = tile_values<char>() + x.bytes[0];
+        TERN_UNROLL
+        for (int j = 0; j < 4; j++) {
+            TERN_UNROLL
+            for (int k = 0; k < 4; k++)
+                atomicAdd(reinterpret_cast<int32_t *>(plane + y.bytes[j] + z.bytes[k]),
+                          rounded_product(weight * y.weights[j], z.weights[k]));
         }
+        TERN_UNROLL
+        for (int k = 0; k < 3; k++)
+            x.weights[k] = x.weights[k + 1], x.bytes[k] = x.bytes[k + 1];
     }
-    __syncthreads();
-    if (corners[0] == INT_MAX)
-        return;
+}
 
-    int low[3], extent[3];
-    bool fits = true;
-    TERN_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        low[axis] = corners[axis];
-        extent[axis] = -corners[3 + axis] - low[axis] + Order;
-        fits = fits && extent[axis] <= min_int(a.size[axis], 1024);
+template <int Order>
+__global__ void __launch_bounds__(CELL_SLOTS) spread_kernel(const __grid_constant__ MeshArgs a)
+{
+    using Layout = std::conditional_t<Order == 4, BrickLayout, PlainLayout>;
+    const tern_vec4 xq = a.slots.xq[thread_index()];
+    const tern_triangular inverse = a.slots.lattice->inverse;
+    const mesh_place place = mesh_locate(&inverse, a.size, vec3_of(xq));
+    const bool active = xq.w != 0.0f;
+    const Tile tile = find_tile<Layout>(a, place, Order, active);
+    if (threadIdx.x == 0) {
+        TileBounds bounds = {};
+        TERN_UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            bounds.start[axis] = static_cast<int16_t>(tile.start[axis]);
+            bounds.extent[axis] = static_cast<int16_t>(tile.extent[axis]);
+        }
+        a.bounds[blockIdx.x] = bounds;
     }
-    if (!fits || extent[0] * extent[1] * extent[2] > TILE_POINTS) {
-        int32_t *column = a.charges + mesh_wrap(place.base[2] + k, a.size[2]);
+    const Layout layout(tile.extent);
+    if (layout.points == 0) {
         if (active)
-            spread_column<Order>(a, place, k, xq.w, [&](int i, int j, int32_t value) {
-                atomicAdd(column + (mesh_wrap(place.base[0] + i, a.size[0]) * a.size[1] +
-                                    mesh_wrap(place.base[1] + j, a.size[1])) *
-                                       a.size[2],
-                          value);
+            spread_atom<Order>(a, place, xq.w, [&](int i, int j, int k, int32_t value) {
+                atomicAdd(a.charges + mesh_index(a, place, i, j, k), value);
             });
         return;
     }
-    if (active) {
-        const int first =
-            ((unwrapped[0] - low[0]) * extent[1] + unwrapped[1] - low[1]) * extent[2] +
-            unwrapped[2] - low[2] + k;
-        spread_column<Order>(a, place, k, xq.w, [&](int i, int j, int32_t value) {
-            atomicAdd(&tile[first + (i * extent[1] + j) * extent[2]], value);
-        });
-    }
+    TERN_ROLLED
+    for (int32_t at = team_member(); 4 * at < layout.points; at += CELL_SLOTS)
+        tile_values<int4>()[at] = make_int4(0, 0, 0, 0);
     __syncthreads();
-    flush_tile(a, tile, low, extent);
+    int32_t *values = tile_values<int32_t>(), *base = values + tile_base(a, tile, place);
+    if (active && Order == 4)
+        spread_into_bricks(a, tile, place, xq.w);
+    else if (active)
+        spread_atom<Order>(a, place, xq.w, [&](int i, int j, int k, int32_t value) {
+            atomicAdd(base + (i * layout.plane + j * layout.row + k), value);
+        });
+    __syncthreads();
+    for_tile<Layout>(a, tile, [&](int32_t at, uint32_t point) {
+        if (values[at] != 0)
+            atomicAdd(a.charges + point, values[at]);
+    });
+}
+
+// The gradient in mesh coordinates of the potential that read(i, j, k) gives.
+template <int Order, typename Read>
+__device__ __forceinline__ tern_vec3 gather_atom(const MeshArgs &a, const mesh_place &place,
+                                                 Read read)
+{
+    float y[Order], dy[Order], z[Order], dz[Order];
+    TERN_UNROLL
+    for (int k = 0; k < Order; k++) {
+        y[k] = window_weight(&a.window, Order, k, place.t[1]);
+        dy[k] = window_slope(&a.window, Order, k, place.t[1]);
+        z[k] = window_weight(&a.window, Order, k, place.t[2]);
+        dz[k] = window_slope(&a.window, Order, k, place.t[2]);
+    }
+    tern_vec3 gradient = vec3_zero();
+    TERN_ROLLED
+    for (int i = 0; i < Order; i++) {
+        float plain = 0.0f, by_y = 0.0f, by_z = 0.0f;
+        TERN_UNROLL
+        for (int j = 0; j < Order; j++) {
+            float sum = 0.0f, slope = 0.0f;
+            TERN_UNROLL
+            for (int k = 0; k < Order; k++) {
+                const float potential = read(i, j, k);
+                sum = fmaf(potential, z[k], sum);
+                slope = fmaf(potential, dz[k], slope);
+            }
+            plain = fmaf(sum, y[j], plain);
+            by_y = fmaf(sum, dy[j], by_y);
+            by_z = fmaf(slope, y[j], by_z);
+        }
+        const float x = window_weight(&a.window, Order, i, place.t[0]);
+        gradient = vec3(fmaf(plain, window_slope(&a.window, Order, i, place.t[0]), gradient.x),
+                        fmaf(by_y, x, gradient.y), fmaf(by_z, x, gradient.z));
+    }
+    return gradient;
+}
+
+template <int Order>
+__global__ void __launch_bounds__(CELL_SLOTS)
+    gather_kernel(const __grid_constant__ MeshArgs a,
+                  const __grid_constant__ close_mesh_args closing)
+{
+    const TileBounds bounds = a.bounds[blockIdx.x];
+    const tern_vec4 xq = a.slots.xq[thread_index()];
+    const tern_triangular inverse = a.slots.lattice->inverse;
+    const Tile tile = {{bounds.start[0], bounds.start[1], bounds.start[2]},
+                       {bounds.extent[0], bounds.extent[1], bounds.extent[2]}};
+    float *values = tile_values<float>();
+    for_tile<PlainLayout>(
+        a, tile, [&](int32_t at, uint32_t point) { start_copy(values + at, a.mesh + point); });
+    if (thread_index() == 0)
+        *a.influence_box = a.slots.lattice->box;
+    if (thread_index() < SOLVE_SUMS && closing.solve_sums)
+        close_mesh_item(&closing, thread_index());
+    const mesh_place place = mesh_locate(&inverse, a.size, vec3_of(xq));
+    const float *base = values + tile_base(a, tile, place);
+    finish_copies();
+    __syncthreads();
+    if (xq.w == 0.0f)
+        return;
+    const tern_vec3 gradient =
+        tile.extent[0] > 0
+            ? gather_atom<Order>(a, place,
+                                 [&](int i, int j, int k) {
+                                     return base[(i * tile.extent[1] + j) * tile.extent[2] + k];
+                                 })
+            : gather_atom<Order>(a, place, [&](int i, int j, int k) {
+                  return __ldg(a.mesh + mesh_index(a, place, i, j, k));
+              });
+    slots_add_force(&a.slots, thread_index(), mesh_force(&inverse, a.size, gradient, xq.w));
 }
 
 // Turns four integer charges into floats, and clears them for the next step.
@@ -206,122 +394,110 @@ __global__ void convert_kernel(const __grid_constant__ MeshArgs a, int32_t point
             a.mesh[first + i] = values[i];
 }
 
-template <int Order>
-__global__ void __launch_bounds__(CELL_SLOTS *threads_per_atom(Order))
-    gather_kernel(const __grid_constant__ MeshArgs a)
-{
-    constexpr int THREADS = threads_per_atom(Order);
-    const int32_t slot = thread_index() / THREADS, k = thread_index() % THREADS;
-    const tern_vec4 xq = a.slots.xq[slot];
-    const tern_triangular inverse = a.slots.lattice->inverse;
-    if (thread_index() == 0)
-        *a.influence_box = a.slots.lattice->box;
-
-    tern_vec3 gradient = vec3_zero();
-    if (xq.w != 0.0f && k < Order) {
-        const mesh_place place = mesh_locate(&inverse, a.size, vec3_of(xq));
-        int32_t rows[Order];
-        float y[Order], dy[Order];
-        TERN_UNROLL
-        for (int j = 0; j < Order; j++) {
-            rows[j] = mesh_wrap(place.base[1] + j, a.size[1]) * a.size[2] +
-                      mesh_wrap(place.base[2] + k, a.size[2]);
-            y[j] = window_weight(&a.window, Order, j, place.t[1]);
-            dy[j] = window_slope(&a.window, Order, j, place.t[1]);
-        }
-        TERN_UNROLL
-        for (int i = 0; i < Order; i++) {
-            const int32_t plane = mesh_wrap(place.base[0] + i, a.size[0]) * (a.size[1] * a.size[2]);
-            float sum = 0.0f, slope = 0.0f;
-            TERN_UNROLL
-            for (int j = 0; j < Order; j++) {
-                const float potential = __ldg(a.mesh + static_cast<uint32_t>(plane + rows[j]));
-                sum = fmaf(potential, y[j], sum);
-                slope = fmaf(potential, dy[j], slope);
-            }
-            const float x = window_weight(&a.window, Order, i, place.t[0]);
-            gradient = vec3(fmaf(sum, window_slope(&a.window, Order, i, place.t[0]), gradient.x),
-                            fmaf(slope, x, gradient.y), fmaf(sum, x, gradient.z));
-        }
-        const float z = own_point<Order>(
-            k, [&](int point) { return window_weight(&a.window, Order, point, place.t[2]); });
-        const float dz = own_point<Order>(
-            k, [&](int point) { return window_slope(&a.window, Order, point, place.t[2]); });
-        gradient = vec3(gradient.x * z, gradient.y * z, gradient.z * dz);
-    }
-    gradient = vec3(warp_sum<THREADS>(gradient.x), warp_sum<THREADS>(gradient.y),
-                    warp_sum<THREADS>(gradient.z));
-    const tern_vec3 f = mesh_force(&inverse, a.size, gradient, xq.w);
-    if (xq.w != 0.0f && k < 3 && slots_check_force(&a.slots, f))
-        fixed_add_atomic(a.slots.force + (k * a.slots.capacity + slot),
-                         fixed_from_float(k == 0   ? f.x
-                                          : k == 1 ? f.y
-                                                   : f.z));
-}
-
 int32_t mesh_points(const tern_pme *self)
 {
     return self->options.mesh[0] * self->options.mesh[1] * self->options.mesh[2];
 }
 
-MeshArgs arguments(const tern_pme *self)
+// The greatest weight that the window gives a point along one axis.
+float window_peak(const pme_window &window)
 {
-    // A power of two, so that scaling loses nothing.
-    int exponent = 0;
-    (void)frexp(fmax(self->largest_source, 1e-20), &exponent);
-    const int32_t *mesh = self->options.mesh;
-    return {self->sources,
-            self->window,
-            {mesh[0], mesh[1], mesh[2]},
-            ldexpf(static_cast<float>(LARGEST_CHARGE), -exponent),
-            static_cast<int32_t *>(self->private_state),
-            self->fft->mesh,
-            self->influence_box};
+    const int samples = 64;
+    float peak = 0.0f;
+    for (int k = 0; k < window.order; k++)
+        for (int sample = 0; sample <= samples; sample++) {
+            float weight = 0.0f;
+            for (int p = window_degree(window.order); p >= 0; p--)
+                weight = weight * static_cast<float>(sample) / samples + window.coefficients[p][k];
+            peak = fmaxf(peak, fabsf(weight));
+        }
+    return 1.01f * peak;
 }
 
-using Kernel = void (*)(MeshArgs);
-
-tern_status launch_by_cell(tern_pme *self, const Kernel (&kernels)[MAX_ORDER - MIN_ORDER + 1])
+// A power of two, so that scaling loses nothing. A point holds 256 of the largest terms, or more.
+float charge_scale(const tern_pme *self, float peak)
 {
-    const int order = self->options.order, threads = threads_per_atom(order);
-    return cuda_launch(self->pool.ctx, kernels[order - MIN_ORDER],
-                       static_cast<size_t>(self->sources.count) * threads, CELL_SLOTS * threads,
-                       arguments(self));
+    int exponent = 0;
+    (void)frexp(fmax(self->largest_source, 1e-20) * fmax(peak * peak * peak, 0.25), &exponent);
+    return ldexpf(ROUNDER / 3.0f, -exponent);
+}
+
+// Enough for a cell of average density whose atoms have moved apart, in a skewed box.
+int32_t tile_capacity(const tern_pme *self)
+{
+    const double points = 1.0 * mesh_points(self) * CELL_SLOTS / self->workspace->atom_count;
+    const double edge = 1.7 * cbrt(points) + self->options.order + 3;
+    return static_cast<int32_t>(fmin(edge * edge * edge, MAX_TILE)) / 4 * 4;
+}
+
+MeshArgs arguments(const tern_pme *self)
+{
+    const CudaMesh &mesh = *static_cast<const CudaMesh *>(self->private_state);
+    const int32_t *size = self->options.mesh;
+    return {self->sources,       {size[0], size[1], size[2]},
+            tile_capacity(self), charge_scale(self, mesh.window_peak),
+            mesh.charges,        mesh.potential,
+            mesh.bounds,         self->influence_box,
+            self->window};
 }
 
 tern_status prepare(tern_pme *self)
 {
-    self->private_state = tern_pool_buffer(&self->pool, mesh_points(self) + 3, sizeof(int32_t));
-    return self->pool.status;
+    tern_pool *pool = &self->pool;
+    auto *mesh = static_cast<CudaMesh *>(tern_pool_host(pool, 1, sizeof(CudaMesh)));
+    TERN_TRY(pool->status);
+    self->private_state = mesh;
+    mesh->window_peak = window_peak(self->window);
+    mesh->charges =
+        static_cast<int32_t *>(tern_pool_buffer(pool, mesh_points(self) + 3, sizeof(int32_t)));
+    mesh->bounds = static_cast<TileBounds *>(
+        tern_pool_buffer(pool, self->workspace->slots.capacity / CELL_SLOTS, sizeof(TileBounds)));
+    const int32_t *size = self->options.mesh, waves = size[0] * size[1] * (size[2] / 2 + 1);
+    self->influence = static_cast<float *>(tern_pool_buffer(pool, waves, sizeof(float)));
+    if (self->fft) {
+        mesh->potential = self->fft->mesh;
+        return pool->status;
+    }
+    mesh->potential =
+        static_cast<float *>(tern_pool_buffer(pool, mesh_points(self), sizeof(float)));
+    mesh->spectrum =
+        static_cast<tern_complex *>(tern_pool_buffer(pool, waves, sizeof(tern_complex)));
+    return tern_plan_convolution(self, mesh);
 }
 
-tern_status spread(tern_pme *self)
+tern_status spread(tern_pme *self, const MeshArgs &a)
 {
-    TERN_TRY(launch_by_cell(self, {spread_kernel<3>, spread_kernel<4>, spread_kernel<5>,
-                                   spread_kernel<6>, spread_kernel<7>, spread_kernel<8>}));
-    return cuda_launch(self->pool.ctx, convert_kernel, (mesh_points(self) + 3) / 4, CONVERT_BLOCK,
-                       arguments(self), mesh_points(self));
+    void (*const kernels[])(MeshArgs) = {spread_kernel<3>, spread_kernel<4>, spread_kernel<5>,
+                                         spread_kernel<6>, spread_kernel<7>, spread_kernel<8>};
+    return cuda_launch_shared(self->pool.ctx, kernels[a.window.order - MIN_ORDER], a.slots.count,
+                              CELL_SLOTS, a.tile_capacity * sizeof(int32_t), a);
 }
 
-tern_status solve(tern_pme *self, const solve_args *args, int32_t count)
+tern_status convolve_with_cufft(tern_pme *self, const MeshArgs &a, const solve_args *solve)
 {
-    return tern_solve_cuda(self->pool.ctx, args, count);
-}
-
-tern_status gather(tern_pme *self)
-{
-    return launch_by_cell(self, {gather_kernel<3>, gather_kernel<4>, gather_kernel<5>,
-                                 gather_kernel<6>, gather_kernel<7>, gather_kernel<8>});
-}
-
-tern_status run_pass(tern_pme *self, const solve_args *args)
-{
-    const int32_t *size = self->options.mesh;
-    TERN_TRY(spread(self));
+    TERN_TRY(cuda_launch(self->pool.ctx, convert_kernel, (mesh_points(self) + 3) / 4, CONVERT_BLOCK,
+                         a, mesh_points(self)));
     TERN_TRY(tern_fft_forward(self->fft));
-    TERN_TRY(solve(self, args, size[0] * size[1] * (size[2] / 2 + 1)));
-    TERN_TRY(tern_fft_backward(self->fft));
-    return gather(self);
+    TERN_TRY(tern_solve_cuda(self->pool.ctx, solve, a.size[0] * a.size[1] * (a.size[2] / 2 + 1)));
+    return tern_fft_backward(self->fft);
+}
+
+tern_status gather(tern_pme *self, const MeshArgs &a, const close_mesh_args &closing)
+{
+    void (*const kernels[])(MeshArgs, close_mesh_args) = {gather_kernel<3>, gather_kernel<4>,
+                                                          gather_kernel<5>, gather_kernel<6>,
+                                                          gather_kernel<7>, gather_kernel<8>};
+    return cuda_launch_shared(self->pool.ctx, kernels[a.window.order - MIN_ORDER], a.slots.count,
+                              CELL_SLOTS, a.tile_capacity * sizeof(float), a, closing);
+}
+
+tern_status run_pass(tern_pme *self, const solve_args *solve, const close_mesh_args *closing)
+{
+    const MeshArgs a = arguments(self);
+    TERN_TRY(spread(self, a));
+    TERN_TRY(self->fft ? convolve_with_cufft(self, a, solve)
+                       : tern_convolve_cuda(self, solve, 1.0f / a.scale));
+    return gather(self, a, closing ? *closing : close_mesh_args{});
 }
 
 } // namespace

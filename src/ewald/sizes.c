@@ -9,17 +9,11 @@ static bool has_only_factors_to(int32_t size, int32_t largest)
     return size == 1;
 }
 
+/* fft/plan.h takes these up to its limit, and both libraries have direct code for them. */
 int32_t tern_pme_fast_size(const tern_context *ctx, int32_t size)
 {
-    /* FFTW has direct code for factors up to 13, cuFFT up to 7; it does best without a 7. */
-    if (size < 1 || size > MAX_MESH ||
-        has_only_factors_to(size, ctx->backend == TERN_BACKEND_CUDA ? 7 : 13))
-        return size;
-    int32_t fast = size + size % 2;
-    for (; fast <= size + size / 16; fast += 2)
-        if (has_only_factors_to(fast, 5))
-            return fast;
-    for (fast = size + size % 2; !has_only_factors_to(fast, 7);)
-        fast += 2;
-    return fast;
+    (void)ctx;
+    while (size > 0 && size < MAX_MESH && !has_only_factors_to(size, 7))
+        size++;
+    return size;
 }

@@ -134,6 +134,5 @@ TERN_INLINE void close_mesh_item(const close_mesh_args *a, int32_t k)
     if (k == SOLVE_ENERGY || k <= TERN_ZZ)
         sum_add(target, k == SOLVE_ENERGY ? background : -0.5 * background, a->slots.faults);
 }
-TERN_KERNEL(close_mesh);
 
 #endif

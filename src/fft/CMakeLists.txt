@@ -1,4 +1,6 @@
 tern_add_module(fft
     fft.c
     fft_cpu.c
-    fft_cuda.cu)
+    fft_cuda.cu
+    plan.c)
+tern_add_simd_sources(fft vectors_simd.c)

@@ -3,13 +3,9 @@
 #ifndef TERN_FFT_FFT_H
 #define TERN_FFT_FFT_H
 
-#include "gpu_utils/pool.h"
+#include "fft/plan.h"
 
 TERN_BEGIN_DECLS
-
-typedef struct __attribute__((aligned(8))) tern_complex {
-    float re, im;
-} tern_complex;
 
 typedef struct tern_fft tern_fft;
 

@@ -44,13 +44,15 @@ protected:
         SCOPED_TRACE(testing::Message() << s.size() << " atoms, order " << o.order << ", mesh "
                                         << o.mesh[0] << " " << o.mesh[1] << " " << o.mesh[2]);
         const WaveSum reference(s, o, WaveSum::INTERPOLATED);
-        Engine engine(ctx, s, o);
-        const Result unsorted = engine.compute();
-        reference.expect(unsorted, tolerance);
-        EXPECT_TRUE(same_forces(engine.compute(0), unsorted));
-        engine.add_list(s, list_options(TERN_COULOMB_CUTOFF, 0.1));
-        ok(tern_pme_compute(engine.pme, TERN_COMPUTE_ENERGY));
-        reference.expect(engine.collect(), tolerance);
+        with_each_simd([&](tern_context *context) {
+            Engine engine(context, s, o);
+            const Result unsorted = engine.compute();
+            reference.expect(unsorted, tolerance);
+            EXPECT_TRUE(same_forces(engine.compute(0), unsorted));
+            engine.add_list(s, list_options(TERN_COULOMB_CUTOFF, 0.1));
+            check(context, tern_pme_compute(engine.pme, TERN_COMPUTE_ENERGY));
+            reference.expect(engine.collect(), tolerance);
+        });
     }
 
     // Pairs and mesh together, each converged to 1e-7.
@@ -299,7 +301,7 @@ TEST_P(Pme, FastSizesAreCloseAndSmooth)
         const int32_t fast = tern_pme_fast_size(ctx, size);
         ASSERT_TRUE(fast >= size && fast <= std::min(4096, size + size / 7 + 1)) << size;
         int32_t rest = fast;
-        for (int32_t factor = 2; factor <= (GetParam() == TERN_BACKEND_CUDA ? 7 : 13); factor++)
+        for (int32_t factor = 2; factor <= 7; factor++)
             while (rest % factor == 0)
                 rest /= factor;
         ASSERT_EQ(rest, 1) << size;
