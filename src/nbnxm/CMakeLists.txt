@@ -8,4 +8,4 @@ tern_add_module(nbnxm
     pairs_cuda.cu
     verlet.c)
 
-tern_add_simd_sources(nbnxm excluded_simd.c forces_simd.c prune_simd.c)
+tern_add_simd_sources(nbnxm excluded_simd.c forces_simd.c prune_simd.c search_simd.c)

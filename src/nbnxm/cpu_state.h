@@ -4,6 +4,7 @@
 
 #include "core/quad.h"
 #include "nbnxm/backend.h"
+#include "nbnxm/search_kernels.h"
 
 /* A cluster's positions, axis by axis. */
 typedef struct __attribute__((aligned(32))) cluster_axes {
@@ -24,10 +25,14 @@ typedef struct __attribute__((aligned(64))) cpu_task {
 
 typedef struct cpu_state cpu_state;
 
+typedef void grid_kernel(const grid_args *a, int32_t half);
+typedef void search_kernel(const search_args *a, int32_t cell, bool listing);
 typedef void prune_kernel(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task);
 typedef void force_kernel(const tern_nbnxm *self, const cpu_state *state, const cpu_task *task,
                           bool energy);
 
+grid_kernel tern_grid_half_cell_portable, tern_grid_half_cell_avx2, tern_grid_half_cell_avx512;
+search_kernel tern_search_cell_portable, tern_search_cell_avx2, tern_search_cell_avx512;
 prune_kernel tern_prune_portable, tern_prune_avx2, tern_prune_avx512;
 force_kernel tern_pair_forces_portable, tern_pair_forces_avx2, tern_pair_forces_avx512;
 force_kernel tern_excluded_forces_portable, tern_excluded_forces_avx2, tern_excluded_forces_avx512;

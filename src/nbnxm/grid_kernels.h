@@ -86,7 +86,7 @@ typedef struct half_cell {
     int32_t rank[HALF_CELL];
 } half_cell;
 
-/* Sorts each run of `width` ranks by key; equal keys keep their order. */
+/* Sorts each run of `width` ranks, a power of two, by key; equal keys keep their order. */
 TERN_INLINE void half_cell_sort(half_cell *h, int32_t width)
 {
     int32_t sorted[HALF_CELL];
@@ -95,8 +95,8 @@ TERN_INLINE void half_cell_sort(half_cell *h, int32_t width)
         const int32_t mine = h->rank[i];
         int32_t rank = mine / width * width;
         for (int32_t k = 0; k < HALF_CELL; k++)
-            rank += h->rank[k] / width == mine / width &&
-                    (h->key[k] < h->key[i] || (h->key[k] == h->key[i] && h->rank[k] < mine));
+            rank += ((h->rank[k] ^ mine) < width) &
+                    ((h->key[k] < h->key[i]) | ((h->key[k] == h->key[i]) & (h->rank[k] < mine)));
         sorted[n] = rank;
     }
     team_sync();

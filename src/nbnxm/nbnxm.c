@@ -5,9 +5,6 @@
 
 TERN_CPU_MAP(grid_keys)
 TERN_CPU_MAP(grid_columns)
-TERN_CPU_TEAMS(grid_cells)
-TERN_CPU_TEAMS(count_partners)
-TERN_CPU_TEAMS(list_partners)
 TERN_CPU_SUM(excluded_mesh, MESH_SUMS)
 TERN_CPU_MAP(group_energies)
 TERN_CPU_MAP(close_energies)

@@ -88,6 +88,37 @@ static tern_status scan_cells(tern_nbnxm *self)
     return TERN_OK;
 }
 
+tern_status tern_grid_cells_cpu(tern_context *ctx, const grid_args *args, int32_t count)
+{
+#pragma omp parallel for num_threads(ctx->threads) schedule(guided)
+    for (int32_t half = 0; half < count; half++)
+        SIMD_PICK(ctx, tern_grid_half_cell)(args, half);
+    return TERN_OK;
+}
+
+static tern_status search_cells(tern_context *ctx, const search_args *args, int32_t clusters,
+                                bool listing)
+{
+#pragma omp parallel for num_threads(ctx->threads) schedule(dynamic, 4)
+    for (int32_t cell = 0; cell < clusters / CELL_CLUSTERS; cell++)
+        SIMD_PICK(ctx, tern_search_cell)(args, cell, listing);
+    return TERN_OK;
+}
+
+tern_status tern_count_partners_cpu(tern_context *ctx, const search_args *args, int32_t count)
+{
+    return search_cells(ctx, args, count, false);
+}
+
+tern_status tern_list_partners_cpu(tern_context *ctx, const search_args *args, int32_t count)
+{
+    if (args->starts[count] <= args->list.capacity)
+        return search_cells(ctx, args, count, true);
+    fault_raise(args->slots.faults, FAULT_LIST_OVERFLOW);
+    memset(args->list.runs, 0, (size_t)count * sizeof *args->list.runs);
+    return TERN_OK;
+}
+
 static tern_status scan_partners(tern_nbnxm *self)
 {
     cpu_state *state = self->private_state;
