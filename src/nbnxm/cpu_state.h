@@ -14,8 +14,9 @@ typedef struct __attribute__((aligned(32))) cluster_axes {
 /* Excluded pairs are shared out and summed in blocks, so that threads change no energy. */
 enum { EXCLUDED_BLOCK = 256 };
 
-/* A range of clusters with its own forces. There is one per thread; they are added up in order,
- * so results repeat for a given thread count. */
+/* A range of clusters with its own forces. Each thread starts with a large one, and the small
+ * ones go to whichever is free. They are added up in order, so results repeat for a given thread
+ * count. */
 typedef struct __attribute__((aligned(64))) cpu_task {
     int32_t begin, end;
     int32_t first_excluded, end_excluded; /* its share of the excluded pairs */
@@ -41,7 +42,8 @@ struct cpu_state {
     /* For each byte, the inner-entry offsets of the atoms whose bits are set. */
     uint32_t picks[256][CLUSTER];
     cpu_task *tasks;
-    bool shared_out; /* since the last search */
+    int32_t task_count;
+    bool fresh; /* there has been a search, and no pruning since */
     cluster_axes *axes;
     uint8_t *lj_atoms; /* per cluster: a bit for each atom with Lennard-Jones */
     /* Per cluster: where the inner run's atoms with Lennard-Jones end. Pruning puts them first. */

@@ -9,11 +9,15 @@
 #include "nbnxm/pair_math.h"
 
 enum { STRETCH = 512, STRETCH_VECTORS = STRETCH / SIMD_WIDTH, GROUP = 4 };
+enum { LINE = 16 }; /* entries in a cache line */
 
 /* With a guess y of 1/r and the residual e = r^2 y^2 - OFFSET, one Newton step gives
  * r^-3 = y^3 e CUBE_SCALE. The charges take that factor, and the polynomial its inverse. */
 #define OFFSET (5.0f / 3.0f)
 #define CUBE_SCALE (1.0 / (1.0 - OFFSET))
+
+/* Makes the compiler forget where a pointer leads. */
+#define HIDE(pointer) __asm__ volatile("" : "+r"(pointer))
 
 /* A part of a run, unpacked. */
 typedef struct stretch {
@@ -107,6 +111,7 @@ TERN_INLINE void scatter(const stretch *s, int32_t v, const quad *from, tern_vec
     TERN_UNROLL
     for (uint32_t k = 0; k < SIMD_WIDTH; k++) {
         char *to = (char *)force + ((const uint32_t *)&s->offsets[v])[k];
+        HIDE(to); /* an indexed address would cost more micro-operations */
         quad_store(to, quad_load(to) + from[lanes_stored_at(k)]);
     }
 }
@@ -202,6 +207,7 @@ TERN_INLINE void meet_group(scene *e, variant kind, bool has_lj, const stretch *
                             const lanes *j, int first, lanes *f)
 {
     own_atom *own = e->own + first;
+    HIDE(own); /* or its vectors are loaded early, only to be spilled */
     lanes d[GROUP][3], r2[GROUP], force[GROUP];
     lj_lanes lj[GROUP];
     if (has_lj)
@@ -266,8 +272,6 @@ static void load_cluster(const tern_nbnxm *self, int32_t cluster, scene *e)
             own->mesh_sixes = self->lj.c6_mesh + row;
     }
     e->lj_count = self->grid.bounds[cluster].lj_count;
-    for (int k = 0; k < TALLY_SIZE; k++)
-        e->tally[k] = lanes_splat(0.0f);
 }
 
 TERN_INLINE void close_cluster(const tern_nbnxm *self, variant kind, const scene *e,
@@ -290,19 +294,23 @@ TERN_INLINE void cluster_forces(const tern_nbnxm *self, variant kind, int32_t cl
 {
     const tern_vec4 *xq = self->workspace->slots.xq;
     /* Runs lie far apart, which the hardware does not foresee. */
-    const size_t next =
-        run_inner_start(self->list.runs[min_int(cluster + 1, self->slot_count / CLUSTER - 1)]);
-    __builtin_prefetch(self->list.masks + next);
+    const cluster_run next = self->list.runs[min_int(cluster + 1, self->slot_count / CLUSTER - 1)];
+    const uint32_t *coming = self->list.inner + run_inner_start(next);
+    int32_t fetched = 0;
+    __builtin_prefetch(self->list.masks + run_inner_start(next));
     load_cluster(self, cluster, e);
+    for (int k = 0; kind.energy && k < TALLY_SIZE; k++)
+        e->tally[k] = lanes_splat(0.0f);
     for (int32_t first = 0; first < self->list.runs[cluster].inner_count; first += STRETCH) {
-        const uint32_t *coming = self->list.inner + next + first;
         stretch s;
         lanes listed[2][4];
         quad forces[2][SIMD_WIDTH];
         unpack(self, cluster, lj_end, first, &s);
         const int32_t end = s.end;
-        for (int32_t v = -1; v <= end; v++, coming += SIMD_WIDTH) {
-            __builtin_prefetch(coming);
+        for (int32_t v = -1; v <= end; v++) {
+            __builtin_prefetch(coming + fetched);
+            __builtin_prefetch(coming + min_int(fetched + LINE, next.inner_count));
+            fetched = min_int(fetched + 2 * LINE, next.inner_count);
             if (v + 1 < end)
                 gather(xq, e, &s, v + 1, listed[~v & 1]);
             if (v >= 0 && v < end)

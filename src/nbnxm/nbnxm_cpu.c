@@ -3,13 +3,25 @@
 
 #include "nbnxm/cpu_state.h"
 
+/* Tasks come in rounds of one per thread. These are the percentages of the work done after each. */
+enum { MAX_ROUNDS = 3 };
+static const int32_t round_ends[MAX_ROUNDS][MAX_ROUNDS + 1] = {
+    {0, 100}, {0, 82, 100}, {0, 75, 92, 100}};
+
+/* More rounds even out threads of unequal speed, but each has forces to be collected. */
+static int32_t round_count(size_t atoms, int threads)
+{
+    return threads == 1 ? 1 : atoms < 5000 * (size_t)threads ? 2 : MAX_ROUNDS;
+}
+
 static tern_status prepare(tern_nbnxm *self)
 {
     tern_pool *pool = &self->pool;
     const size_t slots = (size_t)self->slot_count, atoms = (size_t)self->workspace->atom_count;
     cpu_state *state = self->private_state = tern_pool_buffer(pool, 1, sizeof *state);
     TERN_TRY(pool->status);
-    state->tasks = tern_pool_buffer(pool, (size_t)pool->ctx->threads, sizeof *state->tasks);
+    state->task_count = round_count(atoms, pool->ctx->threads) * pool->ctx->threads;
+    state->tasks = tern_pool_buffer(pool, (size_t)state->task_count, sizeof *state->tasks);
     state->axes = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->axes);
     state->lj_end = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->lj_end);
     state->lj_atoms = tern_pool_buffer(pool, slots / CLUSTER, sizeof *state->lj_atoms);
@@ -19,7 +31,7 @@ static tern_status prepare(tern_nbnxm *self)
     state->first_excluded = tern_pool_buffer(pool, slots / CELL_SLOTS + 1, sizeof(int32_t));
     state->spare_keys = tern_pool_buffer(pool, atoms, sizeof *state->spare_keys);
     state->spare_order = tern_pool_buffer(pool, atoms, sizeof *state->spare_order);
-    for (int t = 0; pool->status == TERN_OK && t < pool->ctx->threads; t++) {
+    for (int t = 0; pool->status == TERN_OK && t < state->task_count; t++) {
         /* From calloc, whose untouched pages cost nothing. */
         state->tasks[t].force = tern_pool_host(pool, slots, sizeof(tern_vec4));
         state->tasks[t].touches = tern_pool_buffer(pool, slots / CELL_SLOTS, sizeof(bool));
@@ -124,7 +136,7 @@ static tern_status scan_partners(tern_nbnxm *self)
     cpu_state *state = self->private_state;
     for (int32_t cluster = 0; cluster < self->slot_count / CLUSTER; cluster++)
         self->starts[cluster + 1] = self->starts[cluster] + self->counts[cluster];
-    state->shared_out = false;
+    state->fresh = true;
     return TERN_OK;
 }
 
@@ -159,18 +171,22 @@ static int64_t cluster_cost(const tern_nbnxm *self, int32_t cluster)
            (3 * CLUSTER + self->grid.bounds[cluster].lj_count);
 }
 
-/* Gives the tasks clusters of equal cost, and the blocks of excluded pairs that begin there. */
+/* Gives the tasks their shares of the clusters, and the blocks of excluded pairs that begin there. */
 static void divide_work(const tern_nbnxm *self, const cpu_state *state)
 {
-    const int32_t clusters = self->slot_count / CLUSTER, tasks = self->pool.ctx->threads;
+    const int32_t clusters = self->slot_count / CLUSTER, threads = self->pool.ctx->threads;
+    const int32_t *ends = round_ends[state->task_count / threads - 1];
     const int32_t excluded = state->first_excluded[clusters / CELL_CLUSTERS];
     int64_t total = 0, done = 0;
     for (int32_t cluster = 0; cluster < clusters; cluster++)
         total += cluster_cost(self, cluster);
-    for (int32_t t = 0, cluster = 0, pair = 0; t < tasks; t++) {
+    for (int32_t t = 0, cluster = 0, pair = 0; t < state->task_count; t++) {
+        const int32_t round = t / threads, taken = t % threads + 1;
+        const int64_t goal =
+            total * (ends[round] * (threads - taken) + ends[round + 1] * taken) / (100 * threads);
         cpu_task *task = &state->tasks[t];
         task->begin = cluster, task->first_excluded = pair;
-        while (cluster < clusters && (t == tasks - 1 || done * tasks < total * (t + 1)))
+        while (cluster < clusters && (t == state->task_count - 1 || done < goal))
             done += cluster_cost(self, cluster++);
         while (pair < state->first_excluded[cluster / CELL_CLUSTERS])
             pair += min_int(EXCLUDED_BLOCK, excluded - pair);
@@ -211,8 +227,8 @@ static void share_out(const tern_nbnxm *self, const cpu_state *state)
 #pragma omp for schedule(guided)
         for (int32_t cell = 0; cell < cells; cell++)
             (void)walk_exclusions(self, state, cell, true);
-#pragma omp for schedule(static) nowait
-        for (int32_t t = 0; t < threads; t++)
+#pragma omp for schedule(dynamic) nowait
+        for (int32_t t = 0; t < state->task_count; t++)
             mark_cells(self, state, &state->tasks[t]);
     }
 }
@@ -231,18 +247,18 @@ static tern_status prune(tern_nbnxm *self)
 {
     cpu_state *state = self->private_state;
     const int threads = self->pool.ctx->threads;
-    if (!state->shared_out)
+    if (state->fresh)
         share_out(self, state);
-    state->shared_out = true;
 #pragma omp parallel num_threads(threads)
     {
 #pragma omp for schedule(static)
         for (int32_t cluster = 0; cluster < self->slot_count / CLUSTER; cluster++)
             describe_cluster(self, state, cluster);
-#pragma omp for schedule(static) nowait
-        for (int t = 0; t < threads; t++)
+#pragma omp for schedule(dynamic) nowait
+        for (int t = 0; t < state->task_count; t++)
             SIMD_PICK(self->pool.ctx, tern_prune)(self, state, &state->tasks[t]);
     }
+    state->fresh = false;
     return TERN_OK;
 }
 
@@ -261,7 +277,7 @@ static void collect_cell(const tern_nbnxm *self, const cpu_state *state, int32_t
 {
     const tern_slots slots = self->workspace->slots;
     quad sums[CELL_SLOTS] = {0};
-    for (int t = 0; t < self->pool.ctx->threads; t++) {
+    for (int t = 0; t < state->task_count; t++) {
         const tern_vec4 *force = state->tasks[t].force + (size_t)cell * CELL_SLOTS;
         if (state->tasks[t].touches[cell])
             for (int i = 0; i < CELL_SLOTS; i++)
@@ -277,8 +293,11 @@ static tern_status compute(tern_nbnxm *self, uint32_t flags)
     const int threads = self->pool.ctx->threads;
 #pragma omp parallel num_threads(threads)
     {
-#pragma omp for schedule(static)
+#pragma omp for schedule(static) nowait
         for (int t = 0; t < threads; t++)
+            run_task(self, state, &state->tasks[t], flags & TERN_COMPUTE_ENERGY);
+#pragma omp for schedule(dynamic)
+        for (int t = threads; t < state->task_count; t++)
             run_task(self, state, &state->tasks[t], flags & TERN_COMPUTE_ENERGY);
 #pragma omp for schedule(static) nowait
         for (int32_t cell = 0; cell < self->slot_count / CELL_SLOTS; cell++)

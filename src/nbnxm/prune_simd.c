@@ -87,7 +87,7 @@ static void prune_cluster(const tern_nbnxm *self, const cpu_state *state, int32_
             const uint32_t bits = within_range(axes, own, outer[k], outer[k + (k + 1 < count)]);
             near[k + AT_ONCE - 1] = (uint8_t)(bits >> CLUSTER);
             near[k] = (uint8_t)bits;
-            __builtin_prefetch(inner + end + (size_t)k * (CLUSTER / 2), 1);
+            __builtin_prefetch(inner + end + (size_t)k * 3, 1);
         }
         uint32_t with_lj[STRETCH * CLUSTER], without_lj[STRETCH * CLUSTER];
         size_t with = 0, without = 0;
