@@ -33,6 +33,7 @@ const char usage[] =
     "  -nb auto|cpu|gpu where the whole step runs (auto: on a GPU if there is one)\n"
     "  -gpu_id N        the GPU to use; of a list, the first. Also -gputasks\n"
     "  -ntomp N         CPU threads (0: OMP_NUM_THREADS, or all cores). Also -nt\n"
+    "  -pin auto|on|off bind the threads to cores, if the run has all that it may use (auto)\n"
     "  -simd NAME       CPU instructions: auto, portable, avx2 or avx512 (auto: the widest)\n"
     "  -nstlist N       steps between pair searches (0: the cheapest)\n"
     "  -[no]tunepme     choose a faster PME that is as accurate (yes)\n"
@@ -42,7 +43,7 @@ const char usage[] =
     "  -[no]v           show progress even when not on a terminal (no)\n"
     "  -h, -version     print this help, or the version and the GPU\n"
     "\n"
-    "GROMACS's flags that only place work, such as -pme, -pin and -ntmpi, are accepted.\n";
+    "GROMACS's flags that only place work, such as -pme, -dd and -ntmpi, are accepted.\n";
 
 enum { MAX_THREADS = 1024 };
 
@@ -64,8 +65,8 @@ static const struct {
 /* Flags that only say where GROMACS is to work, or how much it is to print. A run here has one
  * device, and is always reproducible. */
 static const char *const idle_options[] = {
-    "pme", "pmefft", "bonded", "update",  "pin", "pinoffset", "pinstride", "npme",   "ntomp_pme",
-    "dlb", "dd",     "dds",    "ddorder", "rdd", "rcon",      "nice",      "stepout"};
+    "pme", "pmefft", "bonded", "update",  "pinoffset", "pinstride", "npme", "ntomp_pme",
+    "dlb", "dd",     "dds",    "ddorder", "rdd",       "rcon",      "nice", "stepout"};
 static const char *const idle_switches[] = {"quiet", "reprod", "copyright", "ddcheck"};
 
 typedef struct parser {
@@ -218,6 +219,11 @@ static bool read_value(parser *p, const char *flag, const char *text)
         return read_time(out, flag, text, &out->checkpoint_minutes);
     if (same(flag, "nb"))
         return read_device(out, text);
+    if (same(flag, "pin")) {
+        out->pin = same(text, "auto") || same(text, "on");
+        return out->pin || same(text, "off") ||
+               refuse(out, "-pin needs auto, on or off, not '%s'", text);
+    }
     if (same(flag, "simd"))
         return read_simd(out, text);
     if (among(flag, idle_options, COUNT_OF(idle_options)))
@@ -309,6 +315,7 @@ bool parse_arguments(int count, char **words, arguments *out)
     *out = (arguments){.step_count = TERN_STEPS_OF_INPUT,
                        .gpu = ANY_GPU,
                        .checkpoint_minutes = 15.0,
+                       .pin = true,
                        .tune_pme = true,
                        .write_structure = true,
                        .backup = true};

@@ -28,7 +28,7 @@ typedef struct arguments {
     tern_appending append;
     device_choice device;
     tern_simd simd;
-    bool tune_pme, reset_halfway, write_structure, backup, verbose, help, version;
+    bool pin, tune_pme, reset_halfway, write_structure, backup, verbose, help, version;
     char idle_flags[512]; /* those that were accepted and have no effect */
     char problem[512];
 } arguments;

@@ -75,6 +75,8 @@ static int simulate(program *p)
         return terminal_fail(&p->terminal, tern_context_message(p->host));
     if (open_gpu(p) != EXIT_SUCCESS)
         return EXIT_FAILURE;
+    if (!p->gpu && a->pin && tern_context_pin(p->host) > 0)
+        add_remark(p, "\n", "The threads are pinned to cores.");
 
     tern_mdrun_options options = TERN_MDRUN_OPTIONS_INIT;
     options.trajectory = a->paths[PATH_TRAJECTORY];

@@ -1,14 +1,14 @@
 /* The CPU back end: host memory, and work that is done when the call returns. */
-#define _GNU_SOURCE /* NOLINT: the C library's switch for madvise() */
+#define _GNU_SOURCE /* NOLINT: the C library's switch for sched_setaffinity() */
 #include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "gpu_utils/context.h"
 
-enum { MAX_THREADS = 1024, ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { MAX_THREADS = 1024, ALIGNMENT = 64 };
 
 static tern_simd widest_simd(void)
 {
@@ -43,19 +43,34 @@ static tern_status open_cpu(tern_context *ctx, const tern_context_options *optio
     return TERN_OK;
 }
 
-/* A large buffer asks for huge pages: a walk over the pair lists would miss the TLB at every run.
- */
+int32_t tern_context_pin(const tern_context *ctx)
+{
+    int32_t bound = 0;
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (ctx->backend != TERN_BACKEND_CPU || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+        CPU_COUNT(&allowed) != ctx->threads)
+        return 0;
+#pragma omp parallel num_threads(ctx->threads) reduction(+ : bound)
+    {
+        cpu_set_t own;
+        CPU_ZERO(&own);
+        for (int core = 0, rank = 0; core < CPU_SETSIZE; core++)
+            if (CPU_ISSET(core, &allowed) && rank++ == omp_get_thread_num())
+                CPU_SET(core, &own);
+        bound += omp_get_thread_num() > 0 && sched_setaffinity(0, sizeof own, &own) == 0;
+    }
+#else
+    (void)ctx;
+#endif
+    return bound;
+}
+
 static tern_status allocate(tern_context *ctx, size_t bytes, bool pinned, void **out)
 {
     (void)pinned;
-    const size_t unit = bytes < HUGE_PAGE / 2 ? ALIGNMENT : HUGE_PAGE;
-    const size_t rounded = unit == ALIGNMENT ? bytes : (bytes + unit - 1) / unit * unit;
-    if (bytes > PTRDIFF_MAX / 2 || posix_memalign(out, unit, rounded) != 0)
+    if (bytes > PTRDIFF_MAX / 2 || posix_memalign(out, ALIGNMENT, bytes) != 0)
         return tern_fail(ctx, TERN_ERR_MEMORY, "out of host memory for %zu more bytes", bytes);
-#ifdef MADV_HUGEPAGE
-    if (unit == HUGE_PAGE)
-        (void)madvise(*out, rounded, MADV_HUGEPAGE);
-#endif
     memset(*out, 0, bytes);
     return TERN_OK;
 }

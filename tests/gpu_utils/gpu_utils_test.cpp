@@ -1,4 +1,5 @@
 #include <numeric>
+#include <sched.h>
 #include <set>
 #include <thread>
 
@@ -39,6 +40,25 @@ TEST(Context, GivesTheCauseOfAMissingGpu)
         }
     }
     EXPECT_EQ(tern_device_probe(0, nullptr), TERN_ERR_ARGUMENT);
+}
+
+// On a thread of its own, whose OpenMP workers end with it.
+TEST(Context, PinsOnlyARunThatHasEveryCore)
+{
+    std::thread([] {
+        cpu_set_t before, after;
+        ASSERT_EQ(sched_getaffinity(0, sizeof before, &before), 0);
+        const int cores = CPU_COUNT(&before);
+        for (int threads : {cores + 1, 1, cores}) {
+            tern_context_options options = TERN_CONTEXT_OPTIONS_INIT;
+            options.thread_count = threads;
+            Owned<tern_context> ctx(tern_context_destroy);
+            ASSERT_EQ(tern_context_create(&options, ctx.out()), TERN_OK);
+            EXPECT_EQ(tern_context_pin(ctx), threads == cores ? cores - 1 : 0);
+        }
+        ASSERT_EQ(sched_getaffinity(0, sizeof after, &after), 0);
+        EXPECT_TRUE(CPU_EQUAL(&before, &after));
+    }).join();
 }
 
 TEST(Context, ChecksItsOptions)

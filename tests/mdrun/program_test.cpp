@@ -92,9 +92,9 @@ TEST_F(Program, StandsInForGmxWithItsPlacementFlags)
                   "-npme 0 -dlb no -dd 2 1 1 -reprod -c last.pdb -cpt -1"),
               0)
         << said;
-    EXPECT_TRUE(contains(
-        contents(folder / "md.log"),
-        "without effect: -quiet -pme -bonded -update -pin -npme -dlb -dd -reprod -ntmpi\n"));
+    EXPECT_TRUE(
+        contains(contents(folder / "md.log"),
+                 "without effect: -quiet -pme -bonded -update -npme -dlb -dd -reprod -ntmpi\n"));
     EXPECT_TRUE(contains(contents(folder / "last.pdb"), "CRYST1"));
     ASSERT_EQ(run("mdrun -nsteps 0 -nobackup -cpt -1 -noconfout"), 0) << said;
     EXPECT_EQ(folder.names(),
@@ -127,6 +127,7 @@ TEST_F(Program, RefusesBadArgumentsInOneLine)
     expect_refused("-nsteps", "-nsteps needs");
     expect_refused("-nsteps 1 -nsteps 2", "twice");
     expect_refused("-nb fpga", "'fpga'");
+    expect_refused("-pin maybe", "'maybe'");
     expect_refused("-simd mmx", "'mmx'");
     expect_refused("-maxh nan", "-maxh");
     expect_refused("-nb cpu -gpu_id 0", "-gpu_id");

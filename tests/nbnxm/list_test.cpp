@@ -214,6 +214,34 @@ TEST_P(PairList, ThreadsChangeNeitherListNorEnergies)
     }
 }
 
+// A CPU cuts a system of this size into more tasks per thread.
+TEST_P(PairList, ALargeSystemIsSharedOutWhole)
+{
+    const System unit = liquid(20, cube(2), 250);
+    System s = unit;
+    s.box = brick(8, 8, 6);
+    for (int copy = 1; copy < 48; copy++) {
+        const int x = copy % 4, y = copy / 4 % 4, z = copy / 16;
+        for (int32_t i = 0; i < unit.size(); i++)
+            s.add(moved(unit.x[i], {2.0 * x, 2.0 * y, 2.0 * z}), unit.q[i], unit.types[i]);
+        for (int32_t atom : unit.exclusions)
+            s.exclusions.push_back(atom + copy * unit.size());
+    }
+    const tern_nbnxm_options options = list_options(TERN_COULOMB_EWALD, 0.9, 0.95, 1.0);
+    Engine engine(ctx, s, options);
+    const Result got = engine.compute();
+    EXPECT_TRUE(same_forces(engine.compute(), got));
+    with_context(TERN_SIMD_AUTO, 1, [&](tern_context *context) {
+        const Result alone = Engine(context, s, options).compute();
+        EXPECT_TRUE(same_energies(got, alone));
+        double largest = 0;
+        for (tern_vec3 f : alone.f)
+            largest = std::max(largest, length(widen(f)));
+        for (int32_t i = 0; i < s.size(); i++) // some twenty roundings of sums in another order
+            ASSERT_LT(length(between(got.f[i], alone.f[i])), 20 * 6e-8 * largest) << i;
+    });
+}
+
 tern_status search_prune_and_compute(void *data)
 {
     Engine &e = *static_cast<Engine *>(data);
