@@ -8,7 +8,7 @@
 #define TERN_UPDATE_H
 
 #include <tern/leapfrog.h>
-#include <tern/workspace.h>
+#include <tern/vsites.h>
 
 TERN_BEGIN_DECLS
 
@@ -39,8 +39,8 @@ TERN_API tern_status tern_update_create(tern_context *ctx, const tern_update_opt
 TERN_API void tern_update_destroy(tern_update *self);
 
 /** Sets or replaces the atoms, and waits. Of the system it copies the atom count, masses,
- *  constraints, waters, temperature groups and frozen axes. Atoms without mass are left alone, and
- *  a thermostat does not scale those that are in no group.
+ *  constraints, waters, their virtual sites, temperature groups and frozen axes. Atoms without mass
+ * are left alone, and a thermostat does not scale those that are in no group.
  *
  *  As in GROMACS, constraints take a wholly frozen atom as infinitely heavy, unless it is in a
  *  water. Other frozen atoms they take as free, and the frozen part of the correction is dropped.
@@ -74,6 +74,13 @@ TERN_API tern_status tern_update_integrate_workspace(tern_update *self, tern_wor
                                                      tern_vec3 *v, tern_vec3 *x,
                                                      const tern_velocity_scaling *scaling,
                                                      tern_constraint_sums *sums);
+
+/** The same between tern_vsites_spread() and tern_vsites_construct(), with the same bits as those
+ *  three calls. `sites` must be those of the system. On a GPU, four-site water takes one pass. */
+TERN_API tern_status tern_update_integrate_sites(tern_update *self, tern_workspace *workspace,
+                                                 tern_vsites *sites, tern_vec3 *v, tern_vec3 *x,
+                                                 const tern_velocity_scaling *scaling,
+                                                 tern_constraint_sums *sums);
 
 /** With `whole_steps`, a step applies the forces for half the time, and `sums` gets half the
  *  virial. This queues the other half, with the forces at the new positions, which it leaves in the

@@ -138,7 +138,8 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
         for (int term = 0; term < MAX_LISTS; term++)
             if (by_term[term] && tern_term_describe((tern_term)term)->atom_count == arity)
                 TERN_TRY(add_list(self, scratch, by_term[term]));
-    return ctx->backend == TERN_BACKEND_CPU ? tern_bonded_prepare_cpu(self, scratch) : TERN_OK;
+    return ctx->backend == TERN_BACKEND_CPU ? tern_bonded_prepare_cpu(self, scratch)
+                                            : tern_bonded_find_targets(self, scratch, by_term);
 }
 
 static const tern_class bonded_class = {sizeof(tern_bonded), build, NULL};

@@ -23,11 +23,21 @@ typedef struct bonded_list {
     const float *parameters; /* as potentials.h takes them */
 } bonded_list;
 
+/* An atom of a batch, and the places of the batch's forces on it. */
+typedef struct __attribute__((aligned(8))) batch_target {
+    int32_t atom;
+    uint16_t first, count;
+} batch_target;
+
 typedef struct bonded_args {
     tern_slots slots;
     tern_cmap cmap;
     int32_t batch_count;
     bonded_list lists[MAX_LISTS];
+    /* A GPU collects a batch's forces by atom in shared memory. */
+    const uint16_t *places;      /* per atom of each entry */
+    const int32_t *first_target; /* per batch, and one more */
+    const batch_target *targets;
 } bonded_args;
 
 struct tern_bonded {
@@ -41,6 +51,8 @@ struct tern_bonded {
     int32_t *first_output, *atom_outputs;
 };
 
+tern_status tern_bonded_find_targets(tern_bonded *self, tern_pool *scratch,
+                                     const tern_bonded_list *const *by_term);
 tern_status tern_bonded_prepare_cpu(tern_bonded *self, tern_pool *scratch);
 tern_status tern_bonded_compute_cpu(tern_bonded *self, bool energy);
 tern_status tern_bonded_compute_cuda(tern_bonded *self, bool energy);

@@ -82,6 +82,13 @@ tern_status tern_context_finish(tern_context *ctx);
 /* Copies context memory to the host and waits, leaving faults raised. */
 tern_status tern_download(tern_context *ctx, void *to, const void *from, size_t bytes);
 
+/* The branch that modules use for themselves. */
+enum { SIDE_BRANCH = TERN_BRANCH_COUNT };
+
+/* Queues two pieces of work that may run side by side, and makes what follows wait for both.
+ * It may be used within a branch, and within `main`. */
+tern_status tern_run_beside(tern_context *ctx, tern_work side, tern_work main, void *data);
+
 /* Whether finished work has raised a fault. It costs one read of host memory. */
 static inline bool tern_context_alarmed(const tern_context *ctx)
 {

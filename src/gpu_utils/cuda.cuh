@@ -76,6 +76,36 @@ static __device__ __forceinline__ int32_t warp_index()
     return static_cast<int32_t>(blockIdx.x * (blockDim.x / WARP) + threadIdx.x / WARP);
 }
 
+// For a value that is the same in all lanes. The compiler then knows so, and may keep it in one of
+// the warp's registers instead of one per lane.
+template <typename T>
+static __device__ __forceinline__ T uniform(T value)
+{
+#if __CUDA_ARCH__ >= 800
+    uint32_t bits;
+    static_assert(sizeof value == sizeof bits);
+    memcpy(&bits, &value, sizeof bits);
+    bits = __reduce_or_sync(WHOLE_WARP, bits);
+    memcpy(&value, &bits, sizeof bits);
+#endif
+    return value;
+}
+
+// Keeps the compiler from working a value out again in each round of a loop.
+static __device__ __forceinline__ uint32_t opaque(uint32_t value)
+{
+    asm("" : "+r"(value));
+    return value;
+}
+
+template <typename T>
+static __device__ __forceinline__ T *opaque(T *pointer)
+{
+    asm("" : "+l"(pointer));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
 // Sums over each run of Width lanes, in a fixed order. Every lane gets the result.
 template <int Width = WARP, typename T>
 static __device__ __forceinline__ T warp_sum(T value)
@@ -92,6 +122,7 @@ static __device__ __forceinline__ void warp_add_sums(const T (&values)[N], Targe
                                                      tern_faults *faults)
 {
     T mine = 0;
+    __syncwarp(); // shuffles are slow in a warp that has not come together again
     TERN_UNROLL
     for (int i = 0; i < N; i++) {
         const T total = warp_sum(values[i]);
@@ -100,6 +131,27 @@ static __device__ __forceinline__ void warp_add_sums(const T (&values)[N], Targe
     }
     if (lane_index() < N && mine != 0)
         sum_add(target(lane_index()), mine, faults);
+}
+
+// The same over a whole block, which spares the sums most of their atomic additions.
+template <int BlockSize, int N, typename T, typename Target>
+static __device__ __forceinline__ void block_add_sums(const T (&values)[N], Target target,
+                                                      tern_faults *faults)
+{
+    __shared__ T parts[BlockSize / WARP][N];
+    __syncwarp();
+    TERN_UNROLL
+    for (int i = 0; i < N; i++) {
+        const T part = warp_sum(values[i]);
+        if (lane_index() == 0)
+            parts[threadIdx.x / WARP][i] = part;
+    }
+    __syncthreads();
+    T total = 0;
+    for (int warp = 0; threadIdx.x < N && warp < BlockSize / WARP; warp++)
+        total += parts[warp][threadIdx.x];
+    if (total != 0)
+        sum_add(target(static_cast<int>(threadIdx.x)), total, faults);
 }
 
 #endif

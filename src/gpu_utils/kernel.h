@@ -123,6 +123,29 @@ TERN_INLINE int32_t lanes_scan(int32_t value, int32_t *total)
     return sum - value;
 }
 
+/* A lane's value, for all lanes. */
+TERN_INLINE int32_t lanes_read(int32_t value, int32_t lane)
+{
+    return __shfl_sync(0xffffffffu, value, lane);
+}
+
+TERN_INLINE uint64_t lanes_or(uint64_t bits)
+{
+    TERN_UNROLL
+    for (int distance = LANE_COUNT / 2; distance > 0; distance /= 2)
+        bits |= __shfl_xor_sync(0xffffffffu, bits, distance);
+    return bits;
+}
+
+/* The sum over all lanes, in a fixed order. */
+TERN_INLINE double lanes_total(double value)
+{
+    TERN_UNROLL
+    for (int distance = LANE_COUNT / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(0xffffffffu, value, distance);
+    return value;
+}
+
 #else
 
 #define TEAM_SHARED
@@ -153,14 +176,55 @@ TERN_INLINE int32_t lanes_scan(int32_t value, int32_t *total)
     return 0;
 }
 
+TERN_INLINE int32_t lanes_read(int32_t value, int32_t lane)
+{
+    (void)lane;
+    return value;
+}
+
+TERN_INLINE uint64_t lanes_or(uint64_t bits)
+{
+    return bits;
+}
+
+TERN_INLINE double lanes_total(double value)
+{
+    return value;
+}
+
 #endif
 
-/* How many lanes voted yes, and how many of those before this one. */
+/* Adds each of `count` values, summed over the lanes, to a tern_sum. */
+TERN_INLINE void lanes_add_sums(tern_sum *sums, const double *values, int count,
+                                tern_faults *faults)
+{
+    double mine = 0.0;
+    lanes_sync();
+    TERN_UNROLL
+    for (int i = 0; i < count; i++) {
+        const double total = lanes_total(values[i]);
+        if (LANE_COUNT == 1)
+            sum_add(sums + i, total, faults);
+        else if (lanes_self() == i)
+            mine = total;
+    }
+    if (mine != 0.0)
+        sum_add(sums + lanes_self(), mine, faults);
+}
+
+/* How many lanes voted yes. */
 TERN_INLINE int32_t lanes_count(uint32_t votes)
 {
     return LANE_COUNT == 1 ? (int32_t)votes : count_bits(votes);
 }
 
+/* The first lane that voted yes; there must be one. */
+TERN_INLINE int32_t lanes_first(uint32_t votes)
+{
+    return LANE_COUNT == 1 ? 0 : count_bits(~votes & (votes - 1u));
+}
+
+/* How many of those before this one did. */
 TERN_INLINE int32_t lanes_rank(uint32_t votes)
 {
     return lanes_count(votes & ((1u << lanes_self()) - 1u));

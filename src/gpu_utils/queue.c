@@ -67,6 +67,21 @@ tern_status tern_branch_join(tern_context *ctx)
     return TERN_OK;
 }
 
+tern_status tern_run_beside(tern_context *ctx, tern_work side, tern_work main, void *data)
+{
+    const tern_runtime *runtime = ctx->runtime;
+    if (!runtime->branch_open) {
+        TERN_TRY(side(data));
+        return main(data);
+    }
+    TERN_TRY(runtime->branch_open(ctx, SIDE_BRANCH));
+    tern_status status = side(data);
+    TERN_TRY(runtime->branch_close(ctx, SIDE_BRANCH));
+    status = status == TERN_OK ? main(data) : status;
+    TERN_TRY(runtime->branch_join(ctx, SIDE_BRANCH));
+    return status;
+}
+
 tern_status tern_graph_create(tern_context *ctx, tern_work work, void *data, tern_graph **out)
 {
     TERN_REQUIRE(ctx, out, "the place for the graph is NULL");

@@ -8,12 +8,14 @@
 namespace
 {
 
+constexpr int STREAM_COUNT = SIDE_BRANCH + 1;
+
 struct Streams {
     cudaStream_t main;
     bool owns_main;
-    cudaStream_t branch[TERN_BRANCH_COUNT];
-    cudaEvent_t opened[TERN_BRANCH_COUNT];
-    cudaEvent_t closed[TERN_BRANCH_COUNT];
+    cudaStream_t branch[STREAM_COUNT], parent[STREAM_COUNT];
+    cudaEvent_t opened[STREAM_COUNT];
+    cudaEvent_t closed[STREAM_COUNT];
 };
 
 Streams &streams(const tern_context *ctx)
@@ -42,9 +44,10 @@ tern_status open_cuda(tern_context *ctx, const tern_context_options *options)
     ctx->stream = s.main;
     int lowest = 0, highest = 0;
     CUDA_TRY(ctx, cudaDeviceGetStreamPriorityRange(&lowest, &highest));
-    for (int i = 0; i < TERN_BRANCH_COUNT; i++) {
-        CUDA_TRY(ctx, cudaStreamCreateWithPriority(&s.branch[i], cudaStreamNonBlocking,
-                                                   min_int(highest + i, lowest)));
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        CUDA_TRY(ctx,
+                 cudaStreamCreateWithPriority(&s.branch[i], cudaStreamNonBlocking,
+                                              i == 0 ? highest : min_int(highest + 1, lowest)));
         CUDA_TRY(ctx, cudaEventCreateWithFlags(&s.opened[i], cudaEventDisableTiming));
         CUDA_TRY(ctx, cudaEventCreateWithFlags(&s.closed[i], cudaEventDisableTiming));
     }
@@ -56,7 +59,7 @@ void close_cuda(tern_context *ctx)
     if (!ctx->streams)
         return;
     Streams &s = streams(ctx);
-    for (int i = 0; i < TERN_BRANCH_COUNT; i++) {
+    for (int i = 0; i < STREAM_COUNT; i++) {
         if (s.branch[i])
             CUDA_NOTE(ctx, cudaStreamDestroy(s.branch[i]));
         if (s.opened[i])
@@ -75,8 +78,18 @@ void release(tern_context *ctx, void *memory, bool pinned)
     CUDA_NOTE(ctx, pinned ? cudaFreeHost(memory) : cudaFree(memory));
 }
 
+__global__ void zero_kernel(char *buffer, int32_t bytes)
+{
+    if (thread_index() < bytes)
+        buffer[thread_index()] = 0;
+}
+
 tern_status zero(tern_context *ctx, void *buffer, size_t bytes)
 {
+    // Between the kernels of a graph, a memset takes several times as long as a small kernel.
+    if (bytes <= 1 << 16)
+        return cuda_launch(ctx, zero_kernel, bytes, 256, static_cast<char *>(buffer),
+                           static_cast<int32_t>(bytes));
     TERN_TRY(cuda_enter(ctx));
     CUDA_TRY(ctx, cudaMemsetAsync(buffer, 0, bytes, cuda_stream(ctx)));
     return TERN_OK;
@@ -155,9 +168,10 @@ void event_destroy(tern_event *event)
 
 tern_status branch_open(tern_context *ctx, int branch)
 {
-    const Streams &s = streams(ctx);
+    Streams &s = streams(ctx);
     TERN_TRY(cuda_enter(ctx));
-    CUDA_TRY(ctx, cudaEventRecord(s.opened[branch], s.main));
+    s.parent[branch] = cuda_stream(ctx);
+    CUDA_TRY(ctx, cudaEventRecord(s.opened[branch], s.parent[branch]));
     CUDA_TRY(ctx, cudaStreamWaitEvent(s.branch[branch], s.opened[branch], 0));
     ctx->stream = s.branch[branch];
     return TERN_OK;
@@ -166,7 +180,7 @@ tern_status branch_open(tern_context *ctx, int branch)
 tern_status branch_close(tern_context *ctx, int branch)
 {
     const Streams &s = streams(ctx);
-    ctx->stream = s.main;
+    ctx->stream = s.parent[branch];
     TERN_TRY(cuda_enter(ctx));
     CUDA_TRY(ctx, cudaEventRecord(s.closed[branch], s.branch[branch]));
     return TERN_OK;
@@ -175,7 +189,7 @@ tern_status branch_close(tern_context *ctx, int branch)
 tern_status branch_join(tern_context *ctx, int branch)
 {
     TERN_TRY(cuda_enter(ctx));
-    CUDA_TRY(ctx, cudaStreamWaitEvent(streams(ctx).main, streams(ctx).closed[branch], 0));
+    CUDA_TRY(ctx, cudaStreamWaitEvent(cuda_stream(ctx), streams(ctx).closed[branch], 0));
     return TERN_OK;
 }
 

@@ -4,11 +4,13 @@ tern_add_module(mdlib
     checks.c
     leapfrog.c
     lincs.c
+    lincs_tiling.c
     mdlib_cuda.cu
     motion.c
     scaling.c
     settle.c
     thermostat.c
     update.c
+    update_cuda.cu
     vsites.c)
 tern_add_simd_sources(mdlib update_simd.c)

@@ -11,7 +11,7 @@ TERN_CPU_SUM(lincs_sums, CONSTRAINT_SUMS)
 struct tern_lincs {
     tern_pool pool;
     int32_t batch_count, bond_count, atom_count;
-    int32_t largest_set, highest_order;
+    int32_t highest_order;
     lincs_args args;
 };
 
@@ -28,8 +28,9 @@ typedef struct graph {
     const request *r;
     int32_t *end_atom;
     int32_t *first_end, *ends; /* by atom */
-    int32_t *sequence;         /* the constraints, set by set */
-    int32_t *position;         /* in that sequence, plus one; zero until reached */
+    lincs_batch *batches;
+    int32_t *sequence; /* the constraints, set by set */
+    int32_t *position; /* in that sequence, plus one; zero until reached */
 } graph;
 
 static bool joined(const graph *g, int32_t a, int32_t b)
@@ -98,7 +99,7 @@ static void colour_batch(const graph *g, lincs_batch *batch, int32_t *colours)
 
 static tern_status make_batches(tern_lincs *self, tern_pool *scratch, const graph *g, int32_t order)
 {
-    lincs_batch *batches = tern_pool_host(scratch, g->r->count, sizeof *batches);
+    lincs_batch *batches = g->batches;
     int32_t *batch_of = tern_pool_host(scratch, g->r->count, sizeof *batch_of);
     int32_t *colours = tern_pool_host(scratch, g->r->count, sizeof *colours);
     TERN_TRY(scratch->status);
@@ -112,11 +113,10 @@ static tern_status make_batches(tern_lincs *self, tern_pool *scratch, const grap
                                  has_triangle ? 0.01f : 0.1f};
         lincs_batch *last = &batches[max_int(self->batch_count - 1, 0)];
         if (self->batch_count > 0 && last->error_limit == set.error_limit &&
-            set.end - last->begin <= LINCS_TEAM)
+            set.end - last->begin <= BATCH_BONDS)
             last->end = set.end;
         else
             batches[self->batch_count++] = set;
-        self->largest_set = max_int(self->largest_set, length - begin);
         self->highest_order = max_int(self->highest_order, set.order);
         for (int32_t b = begin; b < length; b++)
             batch_of[b] = self->batch_count - 1;
@@ -173,7 +173,12 @@ static tern_status link_bonds(tern_lincs *self, tern_pool *scratch, const graph 
     a->pull = tern_pool_buffer(pool, r->count, sizeof *a->pull);
     for (int k = 0; k < 2; k++)
         a->terms[k] = tern_pool_buffer(pool, r->count, sizeof(float));
-    return pool->status;
+    TERN_TRY(pool->status);
+    const bond_graph linked = {r->masses,        bonds, first, links, g->batches, self->bond_count,
+                               self->batch_count};
+    return a->goal.tolerance > 0
+               ? TERN_OK
+               : tern_lincs_cut(pool, scratch, &linked, a->goal.iterations, &a->table);
 }
 
 static tern_status link_atoms(tern_lincs *self, tern_pool *scratch, const graph *g)
@@ -220,6 +225,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     g.first_end = tern_pool_host(scratch, r->atom_count + 1, sizeof(int32_t));
     g.ends = tern_pool_host(scratch, 2 * r->count, sizeof(int32_t));
     g.sequence = tern_pool_host(scratch, r->count, sizeof(int32_t));
+    g.batches = tern_pool_host(scratch, r->count, sizeof *g.batches);
     g.position = tern_pool_host(scratch, r->count, sizeof(int32_t));
     TERN_TRY(scratch->status);
     for (size_t end = 0; end < 2 * r->count; end++)
@@ -246,6 +252,11 @@ void tern_lincs_destroy(tern_lincs *self)
     tern_object_destroy(&lincs_class, self);
 }
 
+tile_table tern_lincs_tiles(const tern_lincs *self)
+{
+    return self->args.table;
+}
+
 static tern_status sweep(const tern_lincs *self, lincs_args *args, int32_t which)
 {
     args->sweep = which;
@@ -256,8 +267,8 @@ static tern_status solve(const tern_lincs *self, lincs_args *args)
 {
     if (args->goal.tolerance > 0)
         return TERN_RUN(self->pool.ctx, shake, args, self->batch_count);
-    if (self->largest_set <= LINCS_LARGE_SET)
-        return TERN_RUN(self->pool.ctx, lincs_solve, args, self->batch_count);
+    if (args->table.count > 0)
+        return TERN_RUN(self->pool.ctx, lincs_solve, args, args->table.count);
     TERN_TRY(sweep(self, args, SWEEP_PREPARE));
     for (args->pass = 0; args->pass <= args->goal.iterations; args->pass++)
         for (int32_t which = SWEEP_MEASURE; which < max_int(self->highest_order, 1); which++)

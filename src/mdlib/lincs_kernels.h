@@ -1,16 +1,15 @@
-/* LINCS on batches of whole coupled sets. A team solves a batch for the multipliers alone, and
- * the atoms then collect their corrections. Where a set is too large for a team, each sweep
- * over the bonds is a launch instead, with the same results. */
+/* LINCS and SHAKE on arrays of positions. They solve for the multipliers alone, and the atoms then
+ * collect their corrections. Where the constraints do not fit into tiles, each of LINCS's sweeps
+ * over the bonds is a launch. */
 #ifndef TERN_MDLIB_LINCS_KERNELS_H
 #define TERN_MDLIB_LINCS_KERNELS_H
 
 #include <tern/lincs.h>
 
-#include "gpu_utils/kernel.h"
-#include "mdlib/constraint_math.h"
+#include "mdlib/lincs_tile.h"
 #include "pbc/cell.h"
 
-enum { LINCS_TEAM = 256, LINCS_LARGE_SET = 1024, SHAKE_TEAM = 1024 };
+enum { BATCH_BONDS = 128, SHAKE_TEAM = 1024 };
 
 typedef struct lincs_bond {
     int32_t atoms[2];
@@ -24,13 +23,32 @@ typedef struct lincs_link {
     float weight;
 } lincs_link;
 
+/* Small sets of one order, or a single larger one. */
 typedef struct lincs_batch {
     int32_t begin, end, order;
     int32_t colour_count;
     float error_limit; /* relative; a length that ends further off is a fault */
 } lincs_batch;
 
+/* The bonds set by set, on the host. */
+typedef struct bond_graph {
+    const float *masses;
+    const lincs_bond *bonds;
+    const int32_t *first; /* per bond */
+    const lincs_link *links;
+    const lincs_batch *batches;
+    int32_t bond_count, batch_count;
+} bond_graph;
+
+/* Uploads the tiles into `pool`. */
+TERN_C_LINKAGE tern_status tern_lincs_cut(tern_pool *pool, tern_pool *scratch,
+                                          const bond_graph *graph, int32_t iterations,
+                                          tile_table *table);
+
+TERN_C_LINKAGE tile_table tern_lincs_tiles(const tern_lincs *self);
+
 typedef struct lincs_args {
+    tile_table table;
     const lincs_batch *batches;
     const lincs_bond *bonds;
     const int32_t *batch_of, *colours; /* per bond; those of one colour share no atom */
@@ -81,14 +99,19 @@ TERN_INLINE tern_vec3 lincs_current_bond(const lincs_args *a, int32_t b)
 #define FOR_BONDS(b, batch)                                                                        \
     for (int32_t b = (batch).begin + team_member(); (b) < (batch).end; (b) += team_size())
 
-TERN_INLINE void lincs_prepare(const lincs_args *a, int32_t b)
+TERN_INLINE void lincs_load(const lincs_args *a, const int32_t *atoms, tern_vec3 *direction,
+                            tern_vec3 *unconstrained)
 {
     const tern_lattice lattice = lattice_load(a->lattice);
-    const int32_t i = a->bonds[b].atoms[0], j = a->bonds[b].atoms[1];
-    a->direction[b] = vec3_unit(lattice_between(&lattice, a->reference[i], a->reference[j]));
-    a->unconstrained[b] = a->goal.linear
-                              ? vec3_scale(vec3_sub(a->v[i], a->v[j]), 1.0f / a->inverse_step)
-                              : lattice_between(&lattice, a->x[i], a->x[j]);
+    const int32_t i = atoms[0], j = atoms[1];
+    *direction = vec3_unit(lattice_between(&lattice, a->reference[i], a->reference[j]));
+    *unconstrained = a->goal.linear ? vec3_scale(vec3_sub(a->v[i], a->v[j]), 1.0f / a->inverse_step)
+                                    : lattice_between(&lattice, a->x[i], a->x[j]);
+}
+
+TERN_INLINE void lincs_prepare(const lincs_args *a, int32_t b)
+{
+    lincs_load(a, a->bonds[b].atoms, &a->direction[b], &a->unconstrained[b]);
     a->pull[b] = 0.0f;
 }
 
@@ -130,22 +153,24 @@ TERN_INLINE void lincs_check(const lincs_args *a, int32_t b, float error_limit)
 
 TERN_INLINE void lincs_solve_item(const lincs_args *a, int32_t index)
 {
-    const lincs_batch batch = a->batches[index];
-    FOR_BONDS(b, batch)
-    lincs_prepare(a, b);
-    team_sync();
-    for (int32_t pass = 0; pass <= a->goal.iterations; pass++) {
-        FOR_BONDS(b, batch)
-        lincs_measure(a, b, pass);
-        team_sync();
-        for (int32_t power = 0; power < max_int(batch.order, 1); power++) {
-            FOR_BONDS(b, batch)
-            lincs_expand(a, b, power, batch.order);
-            team_sync();
+    TEAM_SHARED tile_board board;
+    const lincs_tile tile = a->table.tiles[index];
+    tile_member members[TILE_SHARE];
+    FOR_MEMBERS (n, tile) {
+        tile_member *m = &members[n];
+        m->bond = a->table.bonds[tile.first + team_member() + n];
+        lincs_load(a, m->bond.atoms, &m->direction, &m->unconstrained);
+    }
+    tile_couple(tile, &board, members);
+    tile_solve(tile, a->goal, &board, members, a->faults);
+    FOR_MEMBERS (n, tile) {
+        const tile_member *m = &members[n];
+        if (m->bond.owns & OWNS_BOND) {
+            a->direction[m->bond.number] = m->direction;
+            a->unconstrained[m->bond.number] = m->unconstrained;
+            a->pull[m->bond.number] = m->pull;
         }
     }
-    FOR_BONDS(b, batch)
-    lincs_check(a, b, batch.error_limit);
 }
 TERN_KERNEL(lincs_solve);
 
@@ -184,15 +209,15 @@ TERN_INLINE void shake_item(const lincs_args *a, int32_t index)
     const lincs_batch batch = a->batches[index];
     if (team_member() == 0)
         unfinished = -1;
-    FOR_BONDS(b, batch)
-    lincs_prepare(a, b);
+    FOR_BONDS (b, batch)
+        lincs_prepare(a, b);
     for (int32_t sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         bool close = true;
         for (int32_t colour = 0; colour < batch.colour_count; colour++) {
             team_sync();
-            FOR_BONDS(b, batch)
-            if (a->colours[b] == colour && !shake_bond(a, b))
-                close = false;
+            FOR_BONDS (b, batch)
+                if (a->colours[b] == colour && !shake_bond(a, b))
+                    close = false;
         }
         if (!close)
             unfinished = sweep;

@@ -4,7 +4,7 @@
 #include "mdlib/checks.h"
 #include "mdlib/motion_kernels.h"
 
-TERN_CPU_SUM(kinetic, TERN_COMPONENTS)
+TERN_CPU_TEAMS(kinetic)
 TERN_CPU_SUM(momentum, 3)
 TERN_CPU_MAP(stop)
 TERN_CPU_SUM(spin, SPIN_SUMS)
@@ -16,6 +16,8 @@ struct tern_motion {
     int32_t first[TERN_MAX_GROUPS + 1];
     double mass[TERN_MAX_GROUPS];
     const int32_t *atoms; /* by group */
+    const group_stretch *stretches;
+    int32_t stretch_count;
     const float *masses;
     size_t atom_count;
     const uint8_t *frozen;
@@ -38,12 +40,20 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
                  "%d groups is not in 1 to %d", self->group_count, TERN_MAX_GROUPS);
     int32_t *keys = tern_pool_host(scratch, r->atom_count, sizeof *keys);
     int32_t *atoms = tern_pool_host(scratch, r->atom_count, sizeof *atoms);
+    group_stretch *stretches = tern_pool_host(
+        scratch, r->atom_count / KINETIC_STRETCH + TERN_MAX_GROUPS, sizeof *stretches);
     TERN_TRY(scratch->status);
     for (size_t i = 0; i < r->atom_count; i++) {
         keys[i] = r->groups && r->groups->of_atom ? r->groups->of_atom[i] : 0;
         self->mass[keys[i]] += r->masses[i];
     }
     tern_group_by_key(r->atom_count, keys, TERN_MAX_GROUPS, self->first, atoms);
+    for (int32_t g = 0; g < self->group_count; g++)
+        for (int32_t begin = self->first[g]; begin < self->first[g + 1]; begin += KINETIC_STRETCH)
+            stretches[self->stretch_count++] =
+                (group_stretch){g, begin, min_int(begin + KINETIC_STRETCH, self->first[g + 1])};
+    self->stretches =
+        tern_pool_upload(&self->pool, stretches, (size_t)self->stretch_count, sizeof *stretches);
     self->atoms = tern_pool_upload(&self->pool, atoms, r->atom_count, sizeof *atoms);
     self->masses = tern_pool_upload(&self->pool, r->masses, r->atom_count, sizeof *r->masses);
     self->atom_count = r->atom_count;
@@ -72,12 +82,8 @@ tern_status tern_motion_kinetic_energy(tern_motion *self, const tern_vec3 *v, te
     TERN_REQUIRE(ctx, v && kinetic, "the velocities or the place for the result are NULL");
     TERN_TRY(
         tern_zero(ctx, kinetic, (size_t)self->group_count * TERN_COMPONENTS * sizeof *kinetic));
-    for (size_t g = 0; g < (size_t)self->group_count; g++) {
-        const motion_args args = {self->atoms + self->first[g],  self->masses, 0.0, v, NULL,
-                                  kinetic + g * TERN_COMPONENTS, NULL,         NULL};
-        TERN_TRY(TERN_RUN(ctx, kinetic, &args, self->first[g + 1] - self->first[g]));
-    }
-    return TERN_OK;
+    const kinetic_args args = {self->stretches, self->atoms, self->masses, v, kinetic, ctx->faults};
+    return TERN_RUN(ctx, kinetic, &args, self->stretch_count);
 }
 
 /* Removes the rotation if there are positions, and else the drift. */

@@ -1,4 +1,4 @@
-/* Each launch covers one group. */
+/* The kinetic energy of all groups, and the removal of one group's motion. */
 #ifndef TERN_MDLIB_MOTION_KERNELS_H
 #define TERN_MDLIB_MOTION_KERNELS_H
 
@@ -17,13 +17,38 @@ typedef struct motion_args {
     const tern_vec3 *x;
 } motion_args;
 
-typedef motion_args kinetic_args, momentum_args, stop_args, spin_args, unspin_args;
+typedef motion_args momentum_args, stop_args, spin_args, unspin_args;
 
-TERN_INLINE void kinetic_item(const motion_args *a, int32_t i, double *sums)
+enum { KINETIC_STRETCH = 256 };
+
+/* Up to KINETIC_STRETCH atoms of one group. */
+typedef struct __attribute__((aligned(16))) group_stretch {
+    int32_t group, begin, end;
+} group_stretch;
+
+typedef struct kinetic_args {
+    const group_stretch *stretches;
+    const int32_t *atoms;
+    const float *masses;
+    const tern_vec3 *v;
+    tern_sum *tensors; /* per group */
+    tern_faults *faults;
+} kinetic_args;
+
+TERN_INLINE void kinetic_item(const kinetic_args *a, int32_t index)
 {
-    const int32_t atom = a->atoms[i];
-    if (sums)
-        tensor_add_outer(sums, a->v[atom], a->v[atom], 0.5f * a->masses[atom]);
+    const group_stretch s = a->stretches[index];
+    double sums[TERN_COMPONENTS] = {0};
+#if TERN_ON_DEVICE
+    TERN_UNROLL
+#endif
+    for (int32_t k = 0; k < KINETIC_STRETCH; k += LANE_COUNT) {
+        const int32_t i = s.begin + k + lanes_self(), atom = a->atoms[min_int(i, s.end - 1)];
+        const float mass = a->masses[atom];
+        tensor_add_outer(sums, a->v[atom], a->v[atom], i < s.end ? 0.5f * mass : 0.0f);
+    }
+    lanes_add_sums(a->tensors + (size_t)s.group * TERN_COMPONENTS, sums, TERN_COMPONENTS,
+                   a->faults);
 }
 TERN_KERNEL(kinetic);
 

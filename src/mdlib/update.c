@@ -1,12 +1,15 @@
 #include <tern/update.h>
 
 #include "mdlib/checks.h"
+#include "mdlib/coupled_kernels.h"
 #include "mdlib/lincs_kernels.h"
 #include "mdlib/scaling_kernels.h"
-#include "mdlib/update_kernels.h"
+#include "topology/sites.h"
 
+TERN_CPU_TEAMS(coupled)
 TERN_CPU_MAP(kick)
 TERN_CPU_MAP(stir)
+TERN_CPU_MAP(hold)
 TERN_CPU_MAP(commit)
 
 tern_status tern_update_cpu(tern_context *ctx, const update_args *args, int32_t count)
@@ -15,11 +18,6 @@ tern_status tern_update_cpu(tern_context *ctx, const update_args *args, int32_t 
     for (int32_t first = 0; first < count; first += CPU_CHUNK)
         SIMD_PICK(ctx, tern_update_units)(args, first, min_int(count, first + CPU_CHUNK));
     return TERN_OK;
-}
-
-tern_status tern_general_update_cpu(tern_context *ctx, const update_args *args, int32_t count)
-{
-    return tern_update_cpu(ctx, args, count);
 }
 
 /* A pass of its own, in which threads write to different cache lines. */
@@ -41,6 +39,8 @@ typedef struct units {
     int32_t single_count;
     update_args args;
     tern_lincs *lincs;
+    coupled_args coupled;
+    const water_site *water_sites; /* NULL unless they are all the sites and atoms without mass */
 } units;
 
 struct tern_update {
@@ -64,6 +64,26 @@ typedef struct atom_note {
     int32_t star;   /* its star's number plus one, if it is a centre */
     role role;
 } atom_note;
+
+static tern_status couple(units *self, const request *r, size_t count,
+                          const tern_constraint *constraints)
+{
+    const tern_system *s = r->system;
+    tern_pool *pool = &self->pool;
+    coupled_args *c = &self->coupled;
+    const tern_lincs_options lincs = {sizeof lincs, r->options->time_step, r->options->lincs_order,
+                                      r->options->lincs_iterations, r->options->tolerance};
+    TERN_TRY(tern_lincs_create(pool->ctx, &lincs, s->atom_count, s->masses, count, constraints,
+                               &self->lincs));
+    c->table = tern_lincs_tiles(self->lincs);
+    if (c->table.count == 0)
+        self->args.trial = tern_pool_buffer(pool, s->atom_count, sizeof *self->args.trial);
+    if (c->table.has_halos) {
+        c->noted_steps = tern_pool_buffer(pool, s->atom_count, sizeof *c->noted_steps);
+        c->noted_bonds = tern_pool_buffer(pool, count, sizeof *c->noted_bonds);
+    }
+    return pool->status;
+}
 
 /* Divides the constraints into stars and those that are left to LINCS. */
 static tern_status divide_constraints(units *self, tern_pool *scratch, const request *r,
@@ -103,11 +123,31 @@ static tern_status divide_constraints(units *self, tern_pool *scratch, const req
         tern_pool_upload(&self->pool, stars, (size_t)self->args.star_count, sizeof *stars);
     if (coupled_count == 0)
         return self->pool.status;
-    self->args.trial = tern_pool_buffer(&self->pool, s->atom_count, sizeof *self->args.trial);
-    const tern_lincs_options lincs = {sizeof lincs, r->options->time_step, r->options->lincs_order,
-                                      r->options->lincs_iterations, r->options->tolerance};
-    return tern_lincs_create(scratch->ctx, &lincs, s->atom_count, s->masses, coupled_count, coupled,
-                             &self->lincs);
+    return couple(self, r, coupled_count, coupled);
+}
+
+/* Finds each water's site, if the system has no other kind. */
+static tern_status find_water_sites(units *self, tern_pool *scratch, const tern_system *s)
+{
+    if (s->vsite_count == 0 ||
+        s->vsite_count != (size_t)(self->single_count - self->args.moving_count))
+        return TERN_OK;
+    TERN_TRY(check_vsites(scratch->ctx, s->vsite_count, s->vsites, s->atom_count));
+    water_site *sites = tern_pool_host(scratch, s->water_count, sizeof *sites);
+    int32_t *water_of = tern_pool_host(scratch, s->atom_count, sizeof *water_of); /* plus one */
+    TERN_TRY(scratch->status);
+    for (size_t i = 0; i < s->water_count; i++)
+        sites[i].atom = -1, water_of[s->waters[i].atoms[0]] = (int32_t)i + 1;
+    for (const tern_vsite *v = s->vsites; v < s->vsites + s->vsite_count; v++) {
+        const int32_t water = water_of[v->atoms[1]] - 1;
+        if (v->kind != TERN_VSITE_3 || water < 0 || sites[water].atom >= 0 ||
+            s->masses[v->atoms[0]] > 0 || v->atoms[2] != s->waters[water].atoms[1] ||
+            v->atoms[3] != s->waters[water].atoms[2])
+            return TERN_OK;
+        sites[water] = (water_site){v->atoms[0], {v->a, v->b}};
+    }
+    self->water_sites = tern_pool_upload(&self->pool, sites, s->water_count, sizeof *sites);
+    return self->pool.status;
 }
 
 /* Makes wholly frozen atoms immensely heavy and drops the constraints between them. */
@@ -181,7 +221,8 @@ static tern_status build_units(void *object, tern_pool *scratch, const void *arg
             singles[self->single_count++] = atom;
     a->singles =
         tern_pool_upload(&self->pool, singles, (size_t)self->single_count, sizeof *singles);
-    return TERN_OK;
+    a->first_single = self->coupled.table.count > 0 ? a->coupled_count : 0;
+    return ctx->backend == TERN_BACKEND_CUDA ? find_water_sites(self, scratch, s) : TERN_OK;
 }
 
 static void release_units(void *object)
@@ -266,14 +307,41 @@ static tern_status prepare(const tern_update *self, tern_vec3 *v, tern_vec3 *x,
     return TERN_OK;
 }
 
+typedef struct pass {
+    const units *units;
+    const update_args *args;
+} pass;
+
+static tern_status run_units(void *data)
+{
+    const pass *p = data;
+    const update_args *a = p->args;
+    /* An atom without mass only has its force in the workspace to be zeroed. */
+    const int32_t singles =
+        a->stores_slots && !a->water_sites ? p->units->single_count : a->moving_count;
+    return TERN_RUN(p->units->pool.ctx, update, a,
+                    a->star_count + a->water_count + singles - a->first_single);
+}
+
+static tern_status run_tiles(void *data)
+{
+    const pass *p = data;
+    tern_context *ctx = p->units->pool.ctx;
+    coupled_args c = p->units->coupled;
+    c.update = *p->args;
+    c.begins = true, c.ends = !c.table.has_halos;
+    TERN_TRY(TERN_RUN(ctx, coupled, &c, c.table.count));
+    c.begins = false, c.ends = true;
+    return c.table.has_halos ? TERN_RUN(ctx, coupled, &c, c.table.count) : TERN_OK;
+}
+
 static tern_status run(const tern_update *self, const update_args *a)
 {
     tern_context *ctx = self->pool.ctx;
-    /* An atom without mass only has its force in the workspace to be zeroed. */
-    const int32_t singles = a->stores_slots ? self->units->single_count : a->moving_count;
-    const int32_t count = a->star_count + a->water_count + singles;
-    TERN_TRY(update_is_general(a) ? TERN_RUN(ctx, general_update, a, count)
-                                  : TERN_RUN(ctx, update, a, count));
+    pass whole = {self->units, a};
+    if (self->units->coupled.table.count > 0)
+        return tern_run_beside(ctx, run_tiles, run_units, &whole);
+    TERN_TRY(run_units(&whole));
     tern_lincs *lincs = self->units->lincs;
     if (!lincs)
         return TERN_OK;
@@ -308,6 +376,19 @@ tern_status tern_update_integrate(tern_update *self, const tern_vec3 *f, tern_ve
     return run(self, &args);
 }
 
+static tern_status integrate_slots(tern_update *self, tern_workspace *workspace,
+                                   const water_site *water_sites, update_args *args)
+{
+    TERN_TRY(attach(self, workspace, args));
+    args->stores_slots = self->pool.ctx->backend == TERN_BACKEND_CUDA;
+    args->noise = self->noise;
+    args->water_sites = water_sites;
+    TERN_TRY(run(self, args));
+    if (!args->stores_slots)
+        store_slots_cpu(self->pool.ctx, args->slots, args->x);
+    return TERN_OK;
+}
+
 tern_status tern_update_integrate_workspace(tern_update *self, tern_workspace *workspace,
                                             tern_vec3 *v, tern_vec3 *x,
                                             const tern_velocity_scaling *scaling,
@@ -315,13 +396,23 @@ tern_status tern_update_integrate_workspace(tern_update *self, tern_workspace *w
 {
     update_args args;
     TERN_TRY(prepare(self, v, x, scaling, sums, &args));
+    return integrate_slots(self, workspace, NULL, &args);
+}
+
+tern_status tern_update_integrate_sites(tern_update *self, tern_workspace *workspace,
+                                        tern_vsites *sites, tern_vec3 *v, tern_vec3 *x,
+                                        const tern_velocity_scaling *scaling,
+                                        tern_constraint_sums *sums)
+{
+    update_args args;
+    TERN_REQUIRE(self->pool.ctx, sites, "the virtual sites are NULL");
+    TERN_TRY(prepare(self, v, x, scaling, sums, &args));
+    if (self->units->water_sites)
+        return integrate_slots(self, workspace, self->units->water_sites, &args);
     TERN_TRY(attach(self, workspace, &args));
-    args.stores_slots = self->pool.ctx->backend == TERN_BACKEND_CUDA;
-    args.noise = self->noise;
-    TERN_TRY(run(self, &args));
-    if (!args.stores_slots)
-        store_slots_cpu(self->pool.ctx, args.slots, x);
-    return TERN_OK;
+    TERN_TRY(tern_vsites_spread(sites, sums ? TERN_COMPUTE_ENERGY : 0));
+    TERN_TRY(integrate_slots(self, workspace, NULL, &args));
+    return tern_vsites_construct(sites, x, v, self->options.time_step);
 }
 
 tern_status tern_update_kick(tern_update *self, const tern_workspace *workspace, tern_vec3 *v,
@@ -337,8 +428,7 @@ tern_status tern_update_kick(tern_update *self, const tern_workspace *workspace,
     if (!self->units->lincs)
         return TERN_OK;
     TERN_TRY(tern_lincs_run(self->units->lincs, a.lattice, x, NULL, v, a.inverse_step, NULL));
-    a.keep_positions = true;
-    return a.frozen ? TERN_RUN(ctx, commit, &a, a.coupled_count) : TERN_OK;
+    return a.frozen ? TERN_RUN(ctx, hold, &a, a.coupled_count) : TERN_OK;
 }
 
 tern_status tern_update_constrain(tern_update *self, tern_vec3 *v, tern_vec3 *x)

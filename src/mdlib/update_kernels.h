@@ -13,12 +13,20 @@
 #include "mdlib/settle_kernels.h"
 #include "workspace/slots.h"
 
+enum { STAR_SIZE = 1 + MAX_SATELLITES };
+
 /* A centre and its satellites. Unused ones have a zero length. */
 typedef struct __attribute__((aligned(16))) star_unit {
-    int32_t atoms[1 + MAX_SATELLITES];
+    int32_t atoms[STAR_SIZE];
     float lengths[MAX_SATELLITES];
     int32_t size; /* atoms */
 } star_unit;
+
+/* A virtual site that is a linear combination of a water's atoms. */
+typedef struct __attribute__((aligned(16))) water_site {
+    int32_t atom; /* -1 for none */
+    float weights[2];
+} water_site;
 
 typedef struct update_args {
     leapfrog_rule rule;
@@ -26,6 +34,8 @@ typedef struct update_args {
     water_table waters;
     const int32_t *singles; /* first those that LINCS goes on with, last those without mass */
     int32_t star_count, water_count, coupled_count, moving_count;
+    int32_t first_single;          /* those before it are left to tiles */
+    const water_site *water_sites; /* per water, if the GPU is to spread and place them */
     constraint_goal goal;
     tern_noise noise;      /* its friction may be NULL */
     const uint8_t *frozen; /* may be NULL */
@@ -41,7 +51,7 @@ typedef struct update_args {
     tern_sum *sums;
 } update_args;
 
-typedef update_args general_update_args, kick_args, stir_args, commit_args;
+typedef update_args kick_args, stir_args, hold_args, commit_args;
 
 TERN_INLINE bool update_is_general(const update_args *a)
 {
@@ -57,23 +67,58 @@ typedef struct atom_step {
     bool stirred;
 } atom_step;
 
-/* Reads only, so that the loads of a unit's atoms can overlap. */
+TERN_INLINE tern_place no_place(void)
+{
+    const tern_place nowhere = {0, 0};
+    return nowhere;
+}
+
+TERN_INLINE atom_step step_load(const update_args *a, int32_t atom, bool general)
+{
+    const atom_step s = {a->on_workspace ? a->slots.place[atom] : no_place(),
+                         a->rule.inverse_masses[atom],
+                         a->x[atom],
+                         a->v[atom],
+                         {0, 0, 0},
+                         general ? frozen_axes(a->frozen, atom) : 0u,
+                         false};
+    return s;
+}
+
+TERN_INLINE tern_vec3 step_force(const update_args *a, int32_t atom, const atom_step *s)
+{
+    return a->on_workspace ? slots_force(&a->slots, s->place.slot)
+           : a->f          ? a->f[atom]
+                           : vec3_zero();
+}
+
+TERN_INLINE void step_kick(const update_args *a, int32_t atom, atom_step *s, tern_vec3 f)
+{
+    s->v = frozen_choose(s->frozen, vec3_zero(),
+                         leapfrog_kick(&a->rule, atom, s->inverse_mass, s->v, f));
+}
+
 TERN_INLINE atom_step step_begin(const update_args *a, int32_t atom, bool general)
 {
-    atom_step s = {{0, 0},     a->rule.inverse_masses[atom],
-                   a->x[atom], a->v[atom],
-                   {0, 0, 0},  general ? frozen_axes(a->frozen, atom) : 0u,
-                   false};
-    tern_vec3 f = vec3_zero();
-    if (a->on_workspace) {
-        s.place = a->slots.place[atom];
-        f = slots_force(&a->slots, s.place.slot);
-    } else if (a->f) {
-        f = a->f[atom];
-    }
-    s.v =
-        frozen_choose(s.frozen, vec3_zero(), leapfrog_kick(&a->rule, atom, s.inverse_mass, s.v, f));
+    atom_step s = step_load(a, atom, general);
+    step_kick(a, atom, &s, step_force(a, atom, &s));
     return s;
+}
+
+/* The same for up to STAR_SIZE atoms, with their loads under way at once. */
+TERN_INLINE void steps_begin(const update_args *a, const int32_t *atoms, int count, bool general,
+                             atom_step *steps)
+{
+    tern_vec3 forces[STAR_SIZE];
+    TERN_UNROLL
+    for (int k = 0; k < count; k++)
+        steps[k] = step_load(a, atoms[k], general);
+    TERN_UNROLL
+    for (int k = 0; k < count; k++)
+        forces[k] = step_force(a, atoms[k], &steps[k]);
+    TERN_UNROLL
+    for (int k = 0; k < count; k++)
+        step_kick(a, atoms[k], &steps[k], forces[k]);
 }
 
 TERN_INLINE random_stream noise_stream(const update_args *a)
@@ -118,9 +163,9 @@ TERN_INLINE void step_store_position(const update_args *a, int32_t atom, tern_pl
 }
 
 /* The correction of a stirred atom builds up over the second half of the step. One that goes to
- * trial is frozen again after LINCS. */
-TERN_INLINE void step_end(const update_args *a, int32_t atom, const atom_step *s,
-                          tern_vec3 correction, bool to_trial)
+ * trial is frozen again after LINCS. Returns the new position. */
+TERN_INLINE tern_vec3 step_end(const update_args *a, int32_t atom, const atom_step *s,
+                               tern_vec3 correction, bool to_trial)
 {
     const tern_vec3 move =
         frozen_choose(s->frozen, vec3_zero(), vec3_add(step_move(a, s), correction));
@@ -137,6 +182,7 @@ TERN_INLINE void step_end(const update_args *a, int32_t atom, const atom_step *s
         a->trial[atom] = x;
     else
         step_store_position(a, atom, s->place, x);
+    return x;
 }
 
 /* A wholly frozen water has no virial, even if its shape is off. */
@@ -150,9 +196,9 @@ TERN_INLINE void unit_begin(const update_args *a, const int32_t *atoms, int size
                             atom_step *steps, tern_vec3 *bonds, tern_vec3 *moves)
 {
     const tern_lattice lattice = lattice_load(a->lattice);
+    steps_begin(a, atoms, size, general, steps); /* an unused satellite names the centre again */
     TERN_UNROLL
-    for (int k = 0; k < size; k++) { /* an unused satellite names the centre again */
-        steps[k] = step_begin(a, atoms[k], general);
+    for (int k = 0; k < size; k++) {
         moves[k] = step_move(a, &steps[k]);
         if (k > 0)
             bonds[k - 1] = lattice_between(&lattice, steps[k].x, steps[0].x);
@@ -194,8 +240,6 @@ TERN_INLINE void update_water(const update_args *a, int32_t index, double *sums,
         step_end(a, unit.atoms[k], &steps[k], corrections[k], false);
 }
 
-enum { STAR_SIZE = 1 + MAX_SATELLITES };
-
 TERN_INLINE void star_constrain(const update_args *a, const star_unit *unit, constraint_goal goal,
                                 const atom_step *steps, const tern_vec3 *bonds,
                                 const tern_vec3 *moves, tern_vec3 *corrections)
@@ -208,6 +252,17 @@ TERN_INLINE void star_constrain(const update_args *a, const star_unit *unit, con
         fault_raise(a->rule.faults, FAULT_CONSTRAINT);
 }
 
+/* `move` is relative to the centre's. */
+TERN_INLINE void satellite_add_sums(const update_args *a, const atom_step *s, tern_vec3 bond,
+                                    float length, tern_vec3 move, tern_vec3 correction,
+                                    tern_vec3 centre_correction, double *sums)
+{
+    const tern_vec3 change = vec3_add(move, vec3_sub(correction, centre_correction));
+    virial_add(sums, bond,
+               vec3_scale(correction, a->inverse_step * a->inverse_step / s->inverse_mass));
+    deviation_add(sums, vec3_add(bond, change), length);
+}
+
 TERN_INLINE void update_star(const update_args *a, int32_t index, double *sums, bool general)
 {
     const star_unit unit = a->stars[index];
@@ -217,16 +272,10 @@ TERN_INLINE void update_star(const update_args *a, int32_t index, double *sums, 
     unit_begin(a, unit.atoms, STAR_SIZE, general, steps, bonds, moves);
     star_constrain(a, &unit, goal, steps, bonds, moves, corrections);
     TERN_UNROLL
-    for (int k = 1; k < STAR_SIZE; k++) {
-        if (!sums || k >= unit.size)
-            continue;
-        const tern_vec3 change =
-            vec3_add(vec3_sub(moves[k], moves[0]), vec3_sub(corrections[k], corrections[0]));
-        virial_add(
-            sums, bonds[k - 1],
-            vec3_scale(corrections[k], a->inverse_step * a->inverse_step / steps[k].inverse_mass));
-        deviation_add(sums, vec3_add(bonds[k - 1], change), unit.lengths[k - 1]);
-    }
+    for (int k = 1; k < STAR_SIZE; k++)
+        if (sums && k < unit.size)
+            satellite_add_sums(a, &steps[k], bonds[k - 1], unit.lengths[k - 1],
+                               vec3_sub(moves[k], moves[0]), corrections[k], corrections[0], sums);
     if (general && a->noise.friction) {
         unit_stir(a, unit.atoms, STAR_SIZE, steps, corrections, moves);
         star_constrain(a, &unit, goal, steps, bonds, moves, corrections);
@@ -241,6 +290,10 @@ TERN_INLINE void update_single(const update_args *a, int32_t single, bool genera
 {
     const int32_t atom = a->singles[single];
     const bool coupled = single < a->coupled_count;
+    if (single >= a->moving_count) {
+        slots_clear_force(&a->slots, a->slots.place[atom].slot);
+        return;
+    }
     atom_step step = step_begin(a, atom, general);
     if (general && a->noise.friction && !coupled)
         step_stir(a, atom, &step, vec3_zero(),
@@ -250,28 +303,17 @@ TERN_INLINE void update_single(const update_args *a, int32_t single, bool genera
 
 TERN_INLINE void update_unit(const update_args *a, int32_t unit, double *sums, bool general)
 {
-    const int32_t water = unit - a->star_count, single = water - a->water_count;
+    const int32_t water = unit - a->star_count;
     if (water < 0)
         update_star(a, unit, sums, general);
-    else if (single < 0)
+    else if (water < a->water_count)
         update_water(a, water, sums, general);
-    else if (single < a->moving_count)
-        update_single(a, single, general);
     else
-        slots_clear_force(&a->slots, a->slots.place[a->singles[single]].slot);
+        update_single(a, water - a->water_count + a->first_single, general);
 }
 
-TERN_INLINE void update_item(const update_args *a, int32_t unit, double *sums)
-{
-    update_unit(a, unit, sums, false);
-}
+/* Each back end has its own loop over the units. */
 TERN_KERNEL(update);
-
-TERN_INLINE void general_update_item(const update_args *a, int32_t unit, double *sums)
-{
-    update_unit(a, unit, sums, true);
-}
-TERN_KERNEL(general_update);
 
 TERN_INLINE void kick_end(const update_args *a, int32_t atom, const atom_step *s,
                           tern_vec3 correction)
@@ -323,18 +365,21 @@ TERN_INLINE void stir_item(const update_args *a, int32_t single)
 }
 TERN_KERNEL(stir);
 
+/* Takes back what LINCS has given to frozen velocities. */
+TERN_INLINE void hold_item(const update_args *a, int32_t single)
+{
+    const int32_t atom = a->singles[single];
+    a->v[atom] = frozen_choose(frozen_axes(a->frozen, atom), vec3_zero(), a->v[atom]);
+}
+TERN_KERNEL(hold);
+
 /* Takes over what LINCS has corrected. */
 TERN_INLINE void commit_item(const update_args *a, int32_t single)
 {
     const int32_t atom = a->singles[single];
-    const uint32_t frozen = frozen_axes(a->frozen, atom);
-    const tern_place nowhere = {0, 0};
-    tern_vec3 x = a->trial[atom];
-    if (frozen) {
-        a->v[atom] = frozen_choose(frozen, vec3_zero(), a->v[atom]);
-        x = frozen_choose(frozen, a->x[atom], x);
-    }
-    step_store_position(a, atom, a->stores_slots ? a->slots.place[atom] : nowhere, x);
+    const tern_vec3 x = frozen_choose(frozen_axes(a->frozen, atom), a->x[atom], a->trial[atom]);
+    hold_item(a, single);
+    step_store_position(a, atom, a->stores_slots ? a->slots.place[atom] : no_place(), x);
 }
 TERN_KERNEL(commit);
 

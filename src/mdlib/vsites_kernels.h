@@ -125,6 +125,22 @@ TERN_INLINE void site_shares(const site_record *s, const tern_vec3 *d, tern_vec3
     }
 }
 
+/* Puts a site at the image of `x` that is nearest to where it was. */
+TERN_INLINE void place_site(const tern_slots *slots, const tern_lattice *lattice, tern_place place,
+                            tern_vec3 old, tern_vec3 x, tern_vec3 *position, tern_vec3 *velocity,
+                            float inverse_step)
+{
+    x = lattice_remove(lattice, x, lattice_nearest(lattice, vec3_sub(x, old)));
+    if (!(vec3_norm2(x) < 1e12f)) {
+        fault_raise(slots->faults, FAULT_POSITION);
+        return;
+    }
+    *position = x;
+    slots_set_position(slots, place, x);
+    if (velocity)
+        *velocity = vec3_scale(vec3_sub(x, old), inverse_step);
+}
+
 /* Arms that a site lacks end at its origin, so that all loads can be under way at once. */
 TERN_INLINE void construct_site(const vsites_args *a, const tern_lattice *lattice,
                                 const site_record *s)
@@ -142,16 +158,8 @@ TERN_INLINE void construct_site(const vsites_args *a, const tern_lattice *lattic
     for (const site_member *m = a->members + s->first_member; s->first_member && m->atom >= 0; m++)
         offset =
             vec3_add_scaled(offset, lattice_between(lattice, a->x[m->atom], origin), m->weight);
-    tern_vec3 x = vec3_add(origin, offset);
-    x = lattice_remove(lattice, x, lattice_nearest(lattice, vec3_sub(x, old)));
-    if (!(vec3_norm2(x) < 1e12f)) {
-        fault_raise(a->slots.faults, FAULT_POSITION);
-        return;
-    }
-    a->x[s->atom] = x;
-    slots_set_position(&a->slots, place, x);
-    if (a->v)
-        a->v[s->atom] = vec3_scale(vec3_sub(x, old), a->inverse_step);
+    place_site(&a->slots, lattice, place, old, vec3_add(origin, offset), &a->x[s->atom],
+               a->v ? &a->v[s->atom] : NULL, a->inverse_step);
 }
 
 TERN_INLINE void construct_item(const vsites_args *a, int32_t index)

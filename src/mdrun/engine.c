@@ -301,6 +301,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_TRY(tern_choose_lists(ctx, r->input, &self->model.pairs, r->options->search_interval,
                                &self->lists));
     self->schedule = schedule_of(&r->input->parameters, &self->lists, r->options);
+    self->schedule.has_sites = r->input->system.vsite_count > 0;
     TERN_TRY(tern_forces_create(self->pbc, r->input, &self->model, &self->lists, &self->forces));
     TERN_TRY(create_dynamics(self, scratch));
     TERN_TRY(create_coupling(self));

@@ -177,5 +177,6 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
         TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
     TERN_TRY(tern_branch_join(ctx));
     begin_stage(ctx, timer, ACTIVITY_UPDATE);
-    return self->vsites ? tern_vsites_spread(self->vsites, flags) : TERN_OK;
+    return self->vsites && !(plan & PLAN_SITES_IN_UPDATE) ? tern_vsites_spread(self->vsites, flags)
+                                                          : TERN_OK;
 }

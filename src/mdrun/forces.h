@@ -38,13 +38,13 @@ tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
 void tern_forces_destroy(run_forces *self);
 
 /* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,
- * PLAN_ENERGY and PLAN_PAIRS_BEFORE_SITES, and joins the branches. With PLAN_KINETIC, the energies
- * are complete only if the plan also samples or writes. */
+ * PLAN_ENERGY, PLAN_SITES_IN_UPDATE and PLAN_PAIRS_BEFORE_SITES, and joins the branches. With
+ * PLAN_KINETIC, the energies are complete only if the plan also samples or writes. */
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer);
 
-/* The branch for short work that may run beside the forces. */
-enum { BRANCH_MESH, BRANCH_SHORT };
+/* What runs beside the pair forces. */
+enum { BRANCH_MESH, BRANCH_SHORT, BRANCH_COUPLING };
 
 /* A GPU works while the host goes on, so there the host's time says nothing about a stage. */
 static inline void begin_stage(const tern_context *ctx, run_timer *timer, activity stage)

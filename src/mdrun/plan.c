@@ -36,7 +36,7 @@ static step_plan plan_velocities(const run_schedule *s, int64_t step)
 
 /* Coupling that changes the update acts on the step after the one that measured for it, as in
  * GROMACS. A step's kinetic energy is the mean of the half steps around it. */
-step_plan tern_plan_step(const run_schedule *s, int64_t step)
+static step_plan plan_work(const run_schedule *s, int64_t step)
 {
     const tern_intervals *every = &s->every;
     const bool first = step == s->first_step && !s->resumed, last = step == s->last_step;
@@ -61,4 +61,22 @@ step_plan tern_plan_step(const run_schedule *s, int64_t step)
            when(first || last || due(step, every->log), PLAN_WRITE_LOG) |
            when(last, PLAN_WRITE_STRUCTURE) |
            when(first && s->stored_sites, PLAN_PAIRS_BEFORE_SITES);
+}
+
+step_plan tern_plan_step(const run_schedule *s, int64_t step)
+{
+    const step_plan plan = plan_work(s, step);
+    const step_plan in_between = PLAN_WRITE_F | PLAN_PAIRS_BEFORE_SITES | PLAN_MOMENTUM |
+                                 PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER;
+    return plan |
+           when(s->has_sites && !s->whole_steps && !(plan & in_between), PLAN_SITES_IN_UPDATE);
+}
+
+/* The ledger needs the box as it was and the sums to itself, and a search's snapshot needs all. */
+bool tern_accounts_can_wait(const run_schedule *s, step_plan plan, step_plan next)
+{
+    if (s->whole_steps || !(plan & PLAN_KINETIC) || plan & (PLAN_MOMENTUM | PLAN_BAROSTAT_AFTER) ||
+        next & PLAN_SEARCH)
+        return false;
+    return !(plan & PLAN_ENERGY) || !(plan & PLAN_BAROSTAT_BEFORE || next & PLAN_ENERGY);
 }

@@ -27,6 +27,7 @@ enum {
     PLAN_PAIRS_BEFORE_SITES = 1 << 17,
     PLAN_WRITE_CHECKPOINT = 1 << 18, /* of the state before the step */
     PLAN_REMEMBER_LIST = 1 << 19,    /* keep what this search or pruning saw, for a checkpoint */
+    PLAN_SITES_IN_UPDATE = 1 << 20,  /* it spreads their forces and places them */
     PLAN_KICK = 1 << 24,             /* md-vv: the last step is finished with this one's forces */
     PLAN_CHAIN = 1 << 25,            /* and with the second half of its Nose-Hoover coupling */
     PLAN_WRITE_TRAJECTORY = PLAN_WRITE_X | PLAN_WRITE_V | PLAN_WRITE_F,
@@ -41,13 +42,18 @@ typedef struct run_schedule {
     bool inertial_barostat;
     bool whole_steps, chains; /* md-vv, and that with Nose-Hoover */
     bool half_done;           /* the checkpoint of a resumed run has whole-step velocities */
-    bool stored_sites;        /* the first step has PLAN_PAIRS_BEFORE_SITES */
-    bool resumed;             /* from a checkpoint, so the first step is like any other */
-    bool checkpoints;         /* the last step writes one */
-    int64_t checkpoint_step;  /* another that does, or -1 */
-    int64_t list_origin;      /* of the first search, which may precede a resumed run */
+    bool has_sites;
+    bool stored_sites;       /* the first step has PLAN_PAIRS_BEFORE_SITES */
+    bool resumed;            /* from a checkpoint, so the first step is like any other */
+    bool checkpoints;        /* the last step writes one */
+    int64_t checkpoint_step; /* another that does, or -1 */
+    int64_t list_origin;     /* of the first search, which may precede a resumed run */
 } run_schedule;
 
 step_plan tern_plan_step(const run_schedule *schedule, int64_t step);
+
+/* Whether a step has a kinetic energy or a ledger to work out that can run beside the forces of
+ * the next, with the same result. */
+bool tern_accounts_can_wait(const run_schedule *schedule, step_plan plan, step_plan next);
 
 #endif

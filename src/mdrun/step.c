@@ -106,6 +106,19 @@ static tern_status finish_last_step(tern_engine *e, step_plan plan, tern_step st
                  : TERN_OK;
 }
 
+/* What the update will need of the baths. */
+static tern_status prepare_baths(tern_engine *e, step_plan plan, tern_step step)
+{
+    run_state *s = e->state;
+    const bool leapfrog = !e->schedule.whole_steps;
+    if (plan & PLAN_THERMOSTAT)
+        TERN_TRY(tern_thermostat_apply(e->thermostat, step,
+                                       s->kinetic[leapfrog && !(plan & PLAN_ODD)], &s->thermostat));
+    if (e->langevin && e->input->parameters.annealing)
+        TERN_TRY(tern_thermostat_friction(e->langevin, step, e->friction));
+    return TERN_OK;
+}
+
 static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
 {
     run_state *s = e->state;
@@ -113,21 +126,20 @@ static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
     const bool leapfrog = !e->schedule.whole_steps;
     tern_velocity_scaling scaling = {NULL, NULL, NULL};
     if (plan & PLAN_THERMOSTAT) {
-        TERN_TRY(tern_thermostat_apply(e->thermostat, step,
-                                       s->kinetic[leapfrog && !(plan & PLAN_ODD)], &s->thermostat));
         scaling.scales = s->thermostat.scales;
         if (leapfrog && p->thermostat == TERN_THERMOSTAT_NOSE_HOOVER)
             scaling.final_scales = s->thermostat.final_scales;
     }
     if (leapfrog && plan & PLAN_BAROSTAT_BEFORE)
         scaling.drag = &s->barostat.drag;
-    if (e->langevin) {
-        if (p->annealing)
-            TERN_TRY(tern_thermostat_friction(e->langevin, step, e->friction));
+    if (e->langevin)
         TERN_TRY(tern_update_set_noise(e->update, &(const tern_noise){e->friction, p->seed, step}));
-    }
-    return tern_update_integrate_workspace(e->update, e->forces->workspace, e->v, e->x, &scaling,
-                                           plan & PLAN_ENERGY ? &s->constraints : NULL);
+    tern_workspace *workspace = e->forces->workspace;
+    tern_constraint_sums *sums = plan & PLAN_ENERGY ? &s->constraints : NULL;
+    return plan & PLAN_SITES_IN_UPDATE
+               ? tern_update_integrate_sites(e->update, workspace, e->forces->vsites, e->v, e->x,
+                                             &scaling, sums)
+               : tern_update_integrate_workspace(e->update, workspace, e->v, e->x, &scaling, sums);
 }
 
 tern_status tern_engine_account(tern_engine *e, step_plan plan)
@@ -138,15 +150,26 @@ tern_status tern_engine_account(tern_engine *e, step_plan plan)
     return TERN_RUN(e->pool.ctx, ledger, &ledger, 1);
 }
 
-static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
+static tern_status scale_cell(void *engine)
 {
-    tern_barostat_state *barostat = &e->state->barostat;
-    if (plan & PLAN_BAROSTAT_AFTER)
-        TERN_TRY(tern_barostat_apply(e->barostat, step, &e->state->stress, barostat));
+    tern_engine *e = engine;
+    return tern_pbc_scale(e->pbc, &e->state->barostat.box);
+}
+
+static tern_status scale_atoms(void *engine)
+{
+    tern_engine *e = engine;
+    const tern_barostat_state *barostat = &e->state->barostat;
     if (e->input->parameters.piston.kind == TERN_BAROSTAT_C_RESCALE)
         TERN_TRY(tern_update_scale_resident(e->update, &barostat->velocities, e->v));
-    TERN_TRY(tern_update_scale_resident(e->update, &barostat->positions, e->x));
-    TERN_TRY(tern_pbc_scale(e->pbc, &barostat->box));
+    return tern_update_scale_resident(e->update, &barostat->positions, e->x);
+}
+
+static tern_status scale_box(tern_engine *e, step_plan plan, tern_step step)
+{
+    if (plan & PLAN_BAROSTAT_AFTER)
+        TERN_TRY(tern_barostat_apply(e->barostat, step, &e->state->stress, &e->state->barostat));
+    TERN_TRY(tern_run_beside(e->pool.ctx, scale_cell, scale_atoms, e));
     return tern_workspace_set_positions(e->forces->workspace, e->x);
 }
 
@@ -164,7 +187,33 @@ tern_status tern_engine_send_energies(tern_engine *e, step_plan plan, output_fra
     return tern_copy(ctx, &frame->fault, &ctx->faults->first, sizeof frame->fault);
 }
 
-static tern_status queue_step(tern_engine *e, step_plan plan, int32_t offset, output_frame *frame)
+static tern_status settle_accounts(tern_engine *e, step_plan plan)
+{
+    if (!e->schedule.whole_steps)
+        TERN_TRY(measure(e, plan));
+    return plan & PLAN_ENERGY ? tern_engine_account(e, plan) : TERN_OK;
+}
+
+/* The small serial kernels that the update waits for run beside the forces: the accounts that the
+ * last step still owes, and the coupling that follows from them. */
+static tern_status couple_early(tern_engine *e, step_plan owed, step_plan plan, tern_step step)
+{
+    const bool leapfrog = !e->schedule.whole_steps;
+    const bool baths = leapfrog && (plan & PLAN_THERMOSTAT || e->input->parameters.annealing);
+    if (!owed && !baths && !(plan & PLAN_BAROSTAT_BEFORE))
+        return TERN_OK;
+    begin(e, ACTIVITY_COUPLING);
+    TERN_TRY(tern_branch_open(e->pool.ctx, BRANCH_COUPLING));
+    TERN_TRY(settle_accounts(e, owed));
+    if (plan & PLAN_BAROSTAT_BEFORE)
+        TERN_TRY(tern_barostat_apply(e->barostat, step, &e->state->stress, &e->state->barostat));
+    TERN_TRY(baths ? prepare_baths(e, plan, step) : TERN_OK);
+    return tern_branch_close(e->pool.ctx);
+}
+
+/* `owed` and `left` are the accounts that the last step and this one leave to their next. */
+static tern_status queue_step(tern_engine *e, step_plan owed, step_plan plan, step_plan left,
+                              int32_t offset, output_frame *frame)
 {
     const tern_step step = {&e->clock->step, offset};
     if (frame && plan & PLAN_WRITE_CHECKPOINT)
@@ -173,21 +222,19 @@ static tern_status queue_step(tern_engine *e, step_plan plan, int32_t offset, ou
         TERN_TRY(search(e, offset));
     if (plan & PLAN_REMEMBER_LIST)
         TERN_TRY(tern_remember_list(e, plan));
+    TERN_TRY(couple_early(e, owed, plan, step));
     TERN_TRY(add_forces(e, plan, step, frame));
-    if (plan & PLAN_BAROSTAT_BEFORE)
-        TERN_TRY(tern_barostat_apply(e->barostat, step, &e->state->stress, &e->state->barostat));
-    if (e->schedule.whole_steps)
+    if (e->schedule.whole_steps) {
         TERN_TRY(finish_last_step(e, plan, step, frame));
+        TERN_TRY(prepare_baths(e, plan, step));
+    }
     TERN_TRY(integrate(e, plan, step));
     begin(e, ACTIVITY_COUPLING);
-    if (!e->schedule.whole_steps)
-        TERN_TRY(measure(e, plan));
-    if (plan & PLAN_ENERGY)
-        TERN_TRY(tern_engine_account(e, plan));
+    TERN_TRY(left ? TERN_OK : settle_accounts(e, plan));
     if (plan & (PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER))
         TERN_TRY(scale_box(e, plan, step));
     begin(e, ACTIVITY_UPDATE);
-    if (e->forces->vsites)
+    if (e->forces->vsites && !(plan & PLAN_SITES_IN_UPDATE))
         TERN_TRY(
             tern_vsites_construct(e->forces->vsites, e->x, e->v, e->input->parameters.time_step));
     return frame ? tern_engine_send_energies(e, plan, frame) : TERN_OK;
@@ -197,8 +244,14 @@ tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t
                               output_frame *frame)
 {
     tern_context *ctx = self->pool.ctx;
-    for (int32_t i = 0; i < count; i++)
-        TERN_TRY(queue_step(self, plans[i], i, frame));
+    step_plan owed = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const bool waits =
+            i + 1 < count && tern_accounts_can_wait(&self->schedule, plans[i], plans[i + 1]);
+        const step_plan left = waits ? plans[i] : 0;
+        TERN_TRY(queue_step(self, owed, plans[i], left, i, frame));
+        owed = left;
+    }
     const advance_args advance = {self->clock, count, ctx->faults};
     return TERN_RUN(ctx, advance, &advance, 1);
 }

@@ -41,6 +41,7 @@ struct tern_nbnxm {
     const int32_t *types;
     const bool *type_has_lj;
     exclusion_table exclusions;
+    int32_t excluded_count; /* twice the pairs */
     bool has_exclusions;
     int32_t slot_count, column_count;
     uint32_t *unsorted_keys;

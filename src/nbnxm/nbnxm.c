@@ -226,6 +226,31 @@ static pair_view view_of(const tern_nbnxm *self)
                        self->exclusions,       self->constants};
 }
 
+typedef struct computation {
+    tern_nbnxm *self;
+    uint32_t flags;
+} computation;
+
+static tern_status add_pairs(void *data)
+{
+    const computation *call = data;
+    return call->self->backend->compute(call->self, call->flags);
+}
+
+static tern_status add_corrections(void *data)
+{
+    const computation *call = data;
+    const tern_nbnxm *self = call->self;
+    const bool energy = call->flags & TERN_COMPUTE_ENERGY;
+    if (self->constants.has_lj_mesh && self->has_exclusions) {
+        const excluded_mesh_args args = {view_of(self), energy ? self->mesh_sums : NULL};
+        TERN_TRY(TERN_RUN(self->pool.ctx, excluded_mesh, &args, self->slot_count));
+    }
+    const close_energies_args closing = {self->workspace->slots, self->self_energy,
+                                         self->lj_self_energy, self->dispersion, self->mesh_sums};
+    return energy ? TERN_RUN(self->pool.ctx, close_energies, &closing, 1) : TERN_OK;
+}
+
 tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
 {
     tern_context *ctx = self->pool.ctx;
@@ -233,18 +258,13 @@ tern_status tern_nbnxm_compute(tern_nbnxm *self, uint32_t flags)
     const bool energy = flags & TERN_COMPUTE_ENERGY;
     TERN_TRY(require_list(self));
     self->constants.least_distance2 = MIN_DISTANCE2 + slots->softening;
-    TERN_TRY(self->backend->compute(self, flags));
-    if (self->constants.has_lj_mesh && self->has_exclusions) {
-        const excluded_mesh_args args = {view_of(self), energy ? self->mesh_sums : NULL};
-        TERN_TRY(TERN_RUN(ctx, excluded_mesh, &args, self->slot_count));
-    }
+    computation call = {self, flags};
+    TERN_TRY(tern_run_beside(ctx, add_corrections, add_pairs, &call));
     if (energy && slots->group_count > 0 && !(flags & TERN_COMPUTE_VIRIAL_ONLY)) {
         const tern_pair_model *model = &self->options.model;
         const group_energies_args args = {view_of(self), coulomb_prefactor(model->epsilon_r) *
                                                              tern_pair_self_potential(model)};
         TERN_TRY(TERN_RUN(ctx, group_energies, &args, self->slot_count));
     }
-    const close_energies_args closing = {*slots, self->self_energy, self->lj_self_energy,
-                                         self->dispersion, self->mesh_sums};
-    return energy ? TERN_RUN(ctx, close_energies, &closing, 1) : TERN_OK;
+    return TERN_OK;
 }

@@ -21,14 +21,8 @@ TERN_CUDA_MAP(close_energies)
 namespace
 {
 
-struct State {
-    int32_t *identity; // 0, 1, 2...: what the sort permutes into the grid's order
-    void *scratch;
-    size_t scratch_bytes;
-};
-
 // With no scratch memory, each of these only says how much it needs.
-cudaError_t sort_keys(const tern_nbnxm *self, const State &s, size_t &bytes)
+cudaError_t sort_keys(const tern_nbnxm *self, const CudaState &s, size_t &bytes)
 {
     int bits = HEIGHT_BITS;
     while (self->column_count > 1 << (bits - HEIGHT_BITS))
@@ -38,23 +32,23 @@ cudaError_t sort_keys(const tern_nbnxm *self, const State &s, size_t &bytes)
         self->workspace->atom_count, 0, bits, cuda_stream(self->pool.ctx));
 }
 
-cudaError_t scan_cells(const tern_nbnxm *self, const State &s, size_t &bytes)
+cudaError_t scan_cells(const tern_nbnxm *self, const CudaState &s, size_t &bytes)
 {
     return cub::DeviceScan::ExclusiveSum(s.scratch, bytes, self->cell_counts, self->grid.first_cell,
                                          self->column_count + 1, cuda_stream(self->pool.ctx));
 }
 
-cudaError_t scan_partners(const tern_nbnxm *self, const State &s, size_t &bytes)
+cudaError_t scan_partners(const tern_nbnxm *self, const CudaState &s, size_t &bytes)
 {
     return cub::DeviceScan::ExclusiveSum(s.scratch, bytes, self->counts, self->starts,
                                          self->slot_count / CLUSTER + 1,
                                          cuda_stream(self->pool.ctx));
 }
 
-template <cudaError_t (*Stage)(const tern_nbnxm *, const State &, size_t &)>
+template <cudaError_t (*Stage)(const tern_nbnxm *, const CudaState &, size_t &)>
 tern_status run(tern_nbnxm *self)
 {
-    const State &state = *static_cast<const State *>(self->private_state);
+    const CudaState &state = cuda_state(self);
     size_t bytes = state.scratch_bytes;
     TERN_TRY(cuda_enter(self->pool.ctx));
     return cuda_status(self->pool.ctx, Stage(self, state, bytes), "the pair search");
@@ -70,10 +64,17 @@ tern_status prepare(tern_nbnxm *self)
 {
     tern_pool *pool = &self->pool;
     const int32_t atoms = self->workspace->atom_count;
-    auto *state = static_cast<State *>(tern_pool_host(pool, 1, sizeof(State)));
+    auto *state = static_cast<CudaState *>(tern_pool_host(pool, 1, sizeof(CudaState)));
     TERN_TRY(pool->status);
     self->private_state = state;
     state->identity = static_cast<int32_t *>(tern_pool_buffer(pool, atoms, sizeof(int32_t)));
+
+    if (self->has_exclusions) {
+        state->excluded = static_cast<ExcludedSlots *>(
+            tern_pool_buffer(pool, self->slot_count, sizeof(ExcludedSlots)));
+        state->excluded_rest =
+            static_cast<int32_t *>(tern_pool_buffer(pool, self->excluded_count, sizeof(int32_t)));
+    }
     TERN_TRY(pool->status);
     TERN_TRY(cuda_launch(pool->ctx, count_up, atoms, MAP_BLOCK, state->identity, atoms));
     for (const auto stage : {sort_keys, scan_cells, scan_partners}) {
@@ -85,15 +86,38 @@ tern_status prepare(tern_nbnxm *self)
     return pool->status;
 }
 
+tern_status finish_grid(tern_nbnxm *self)
+{
+    return tern_run_beside(
+        self->pool.ctx,
+        [](void *module) {
+            return tern_nbnxm_list_excluded_cuda(static_cast<tern_nbnxm *>(module));
+        },
+        [](void *module) { return run<scan_partners>(static_cast<tern_nbnxm *>(module)); }, self);
+}
+
+tern_status compute(tern_nbnxm *self, uint32_t flags)
+{
+    struct Call {
+        tern_nbnxm *self;
+        uint32_t flags;
+    } call = {self, flags};
+    const tern_work excluded = [](void *data) {
+        const Call *c = static_cast<Call *>(data);
+        return tern_nbnxm_excluded_cuda(c->self, c->flags & TERN_COMPUTE_ENERGY);
+    };
+    const tern_work pairs = [](void *data) {
+        const Call *c = static_cast<Call *>(data);
+        return tern_nbnxm_pairs_cuda(c->self, c->flags);
+    };
+    return tern_run_beside(self->pool.ctx, excluded, pairs, &call);
+}
+
 } // namespace
 
 const nbnxm_backend *tern_nbnxm_backend_cuda(void)
 {
-    static const nbnxm_backend backend = {prepare,
-                                          run<sort_keys>,
-                                          run<scan_cells>,
-                                          run<scan_partners>,
-                                          tern_nbnxm_prune_cuda,
-                                          tern_nbnxm_compute_cuda};
+    static const nbnxm_backend backend = {prepare,     run<sort_keys>,        run<scan_cells>,
+                                          finish_grid, tern_nbnxm_prune_cuda, compute};
     return &backend;
 }

@@ -114,6 +114,7 @@ tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
         }
     }
     first[n] = kept;
+    self->excluded_count = kept;
     self->has_exclusions = kept > 0;
     self->exclusions.first = tern_pool_upload(&self->pool, first, n + 1, sizeof *first);
     self->exclusions.partners =

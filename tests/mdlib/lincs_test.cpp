@@ -71,6 +71,34 @@ TEST_P(Lincs, SolvesSetsLargerThanABlock)
     t.expect_shaken(m);
 }
 
+// An atom with six constraints fits into no tile, so with one the sets are swept whole.
+TEST_P(Lincs, GivesLargeSetsTheSameResultInPiecesAsWhole)
+{
+    for (const auto &[order, iterations] : {std::pair{0, 0}, {1, 0}, {1, 1}, {2, 2}, {6, 1}}) {
+        SCOPED_TRACE(order);
+        options.order = order, options.iterations = iterations;
+        Molecules m(uint64_t(order), &BOXES[1]);
+        for (int length : {2000, 7, 700})
+            m.add_chain(length);
+        m.shuffle_constraints();
+        const size_t count = m.x.size();
+        const int centre = m.add_free(200);
+        Molecules whole = m;
+        for (const Vec &arm : {Vec{0.2, 0, 0}, Vec{0, 0.2, 0}, Vec{0, 0, 0.2}}) {
+            for (double side : {-1.0, 1.0}) {
+                whole.attach(centre, side * arm, 19);
+                m.add_atom(whole.x.back(), 19);
+            }
+        }
+        whole.random = m.random;
+        Trial a(ctx, m), b(ctx, whole);
+        solve(m, a), solve(whole, b);
+        Floats pieces = a.v.read(), expected = b.v.read();
+        pieces.resize(count), expected.resize(count);
+        EXPECT_LT(distance(pieces, widen(expected)), 5e-5);
+    }
+}
+
 TEST_P(Lincs, SolvesWaterAsATriangle)
 {
     options.order = 20, options.iterations = 4;

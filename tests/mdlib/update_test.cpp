@@ -130,6 +130,16 @@ TEST_P(Update, MatchesLeapfrogWithShake)
     }
 }
 
+TEST_P(Update, SolvesALargeSetInPieces)
+{
+    Molecules m = mixture(20, &BOXES[2]);
+    m.add_chain(1500);
+    Dynamics d(ctx, m, 10, 2);
+    ok(d.step());
+    d.kick_and_drift(m);
+    d.expect_shaken(m);
+}
+
 TEST_P(Update, SolvesCoupledTrianglesToATolerance)
 {
     for (const float tolerance : {1e-4f, 1e-9f}) {
@@ -294,6 +304,23 @@ TEST_P(Update, LangevinParticlesAreNormalAndDiffuse)
     EXPECT_NEAR(travel / expected, 1, std::sqrt(2) * error);
 }
 
+// A long chain makes the update take two launches, which may change only rounding for the others.
+TEST_P(Update, LangevinStepsInPiecesEqualThoseInOne)
+{
+    Molecules m(3, BOXES);
+    m.add_chain(90);
+    const size_t count = m.x.size();
+    Molecules larger = m;
+    larger.add_chain(1200);
+    larger.random = m.random;
+    Stirred one(ctx, m), pieces(ctx, larger);
+    one.run(ctx, 5), pieces.run(ctx, 5);
+    Floats v = pieces.v.read();
+    v.resize(count);
+    EXPECT_LT(distance(v, widen(one.v.read())), 2 * POSITION_TOLERANCE / DT);
+    EXPECT_LT(larger.worst_error(pieces.whole()), 1e-4);
+}
+
 TEST_P(Update, LangevinStepsRepeatTheirBits)
 {
     expect_reproducible([&] {
@@ -380,6 +407,47 @@ TEST_P(Update, WorkspacePassEqualsSeparateCalls)
     EXPECT_TRUE(same_bits(fused.results(), apart.results()));
     ok(tern_workspace_get_forces(a.workspace, fused.f));
     EXPECT_EQ(distance(fused.f.read(), Vecs(m.x.size())), 0);
+}
+
+TEST_P(Update, SitePassEqualsSeparateCalls)
+{
+    for (const tern_vsite_kind kind : {TERN_VSITE_3, TERN_VSITE_3OUT}) {
+        Molecules m(4, &BOXES[2]);
+        std::vector<tern_vsite> list;
+        for (int i = 0; i < 101; i++) {
+            m.add_water();
+            const int32_t *w = m.waters.back().atoms;
+            if (i % 9 != 4)
+                list.push_back({{m.add_atom(m.x[w[0]], 0), w[0], w[1], w[2]}, kind, 0.1f, 0.2f, 0});
+            if (i % 10 == 0)
+                m.add_star(2), m.add_chain(4), m.add_free(23);
+        }
+        Molecules same = m;
+        Dynamics fused(ctx, m), apart(ctx, same);
+        tern_system system = system_of(m);
+        system.vsite_count = list.size(), system.vsites = list.data();
+        ok(tern_update_set(fused.update, &system));
+        for (Dynamics *d : {&fused, &apart})
+            d->x.write(narrow(m.x));
+        Tethers a(ctx, m, fused), b(ctx, same, apart);
+        search(a.workspace, fused), search(b.workspace, apart);
+        Owned<tern_vsites> ours(tern_vsites_destroy), theirs(tern_vsites_destroy);
+        ok(tern_vsites_create(a.workspace, list.size(), list.data(), ours.out()));
+        ok(tern_vsites_create(b.workspace, list.size(), list.data(), theirs.out()));
+        for (int step = 0; step < 3; step++) {
+            ok(tern_bonded_compute(a.bonded, 0));
+            ok(tern_update_integrate_sites(fused.update, a.workspace, ours, fused.v, fused.x,
+                                           nullptr, fused.sums));
+            ok(tern_bonded_compute(b.bonded, 0));
+            ok(tern_vsites_spread(theirs, 0));
+            ok(tern_update_integrate_workspace(apart.update, b.workspace, apart.v, apart.x, nullptr,
+                                               apart.sums));
+            ok(tern_vsites_construct(theirs, apart.x, apart.v, DT));
+        }
+        EXPECT_TRUE(same_bits(fused.results(), apart.results()));
+        ok(tern_workspace_get_forces(a.workspace, fused.f));
+        EXPECT_EQ(distance(fused.f.read(), Vecs(m.x.size())), 0);
+    }
 }
 
 TEST_P(Update, RepeatsItsBitsAlsoInAGraph)

@@ -39,6 +39,23 @@ TEST_P(Output, NeverChangesTheTrajectory)
     }
 }
 
+// A step's accounts wait for the next unless that writes, so both ways must give the same bits.
+TEST_P(Output, AtEveryStepChangesNothingInAnInertialBox)
+{
+    settings.thermostat = TERN_THERMOSTAT_NOSE_HOOVER;
+    settings.piston.kind = TERN_BAROSTAT_PARRINELLO_RAHMAN;
+    settings.step_count = every.positions = every.energies = every.log = 44;
+    every.thermostat = 3, every.sample = 11;
+    for (int32_t interval : {1, 2, 5}) {
+        every.barostat = interval, every.compressed = 0;
+        ok(run("quiet"));
+        every.compressed = 1;
+        ok(run());
+        EXPECT_TRUE(contents(folder / "md.trr") == contents(folder / "quiet.trr"));
+        EXPECT_TRUE(contents(folder / "md.edr") == contents(folder / "quiet.edr"));
+    }
+}
+
 TEST_P(Output, FollowsItsIntervalsFromAnyFirstStep)
 {
     settings.first_step = 7;

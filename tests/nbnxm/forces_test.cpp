@@ -10,6 +10,16 @@ constexpr tern_coulomb_kind FORMS[] = {TERN_COULOMB_CUTOFF, TERN_COULOMB_REACTIO
                                        TERN_COULOMB_EWALD};
 
 // Every Coulomb form with every ending of Lennard-Jones, with one cut-off and with two.
+// The Taylor series of 1/r in r^2 about the cut-off, to the fifth power.
+tern_nbnxm_options polynomial_options(double cutoff)
+{
+    tern_nbnxm_options o = list_options(TERN_COULOMB_EWALD, cutoff);
+    o.model.split = {TERN_SPLIT_POLYNOMIAL, 1 / cutoff, {693, -1155, 1386, -990, 385, -63}};
+    for (double &term : o.model.split.terms)
+        term /= 256;
+    return o;
+}
+
 std::vector<tern_nbnxm_options> every_model()
 {
     std::vector<tern_nbnxm_options> coulomb, all;
@@ -23,6 +33,7 @@ std::vector<tern_nbnxm_options> every_model()
         coulomb.push_back(o);
     }
     coulomb.push_back(list_options(TERN_COULOMB_EWALD, 0.9, 0, 0, 1e-2));
+    coulomb.push_back(polynomial_options(0.9));
     for (tern_nbnxm_options o : coulomb) {
         for (tern_modifier modifier :
              {TERN_MODIFIER_NONE, TERN_MODIFIER_SHIFT, TERN_MODIFIER_FORCE_SWITCH,
@@ -61,8 +72,17 @@ protected:
             Engine engine(context, s, options);
             const Result full = engine.compute();
             reference.expect(full);
-            EXPECT_TRUE(same_forces(engine.compute(0), full));
+            expect_same_with_fewer_outputs(engine, full);
         });
+    }
+
+    static void expect_same_with_fewer_outputs(Engine &engine, const Result &full)
+    {
+        EXPECT_TRUE(same_forces(engine.compute(0), full));
+        const Result brief = engine.compute(TERN_COMPUTE_ENERGY | TERN_COMPUTE_VIRIAL_ONLY);
+        EXPECT_TRUE(same_forces(brief, full));
+        EXPECT_TRUE(std::equal(full.energies.virial, std::end(full.energies.virial),
+                               brief.energies.virial));
     }
 
     void compare_each_form(const System &s, double cutoff = 0.9)
@@ -201,6 +221,33 @@ TEST_P(PairForces, AnyNumberOfAtoms)
 }
 
 // Each cluster lists more atoms than a CPU kernel gathers at once.
+// A GPU has a kernel of its own for the forces of so many atoms.
+TEST_P(PairForces, CopiesOfACellFeelTheSame)
+{
+    constexpr int COPIES = 6;
+    constexpr float EDGE = 2;
+    const System cell = liquid(7, cube(EDGE), 300);
+    System s(cube(COPIES * EDGE));
+    for (int copy = 0; copy < COPIES * COPIES * COPIES; copy++)
+        for (size_t i = 0; i < cell.x.size(); i++)
+            s.add({cell.x[i].x + EDGE * float(copy % COPIES),
+                   cell.x[i].y + EDGE * float(copy / COPIES % COPIES),
+                   cell.x[i].z + EDGE * float(copy / COPIES / COPIES)},
+                  cell.q[i]);
+    System alone = cell;
+    alone.exclusions.clear();
+    s.type_count = cell.type_count, s.c6 = cell.c6, s.c12 = cell.c12;
+    for (size_t i = 0; i < s.x.size(); i++)
+        s.types[i] = cell.types[i % cell.x.size()];
+    Engine engine(ctx, s, polynomial_options(0.9));
+    const Result full = engine.compute(),
+                 one = Engine(ctx, alone, polynomial_options(0.9)).compute();
+    expect_same_with_fewer_outputs(engine, full);
+    for (tern_term term : {TERN_TERM_COULOMB, TERN_TERM_LJ})
+        EXPECT_NEAR(full.energies.terms[term] / (COPIES * COPIES * COPIES),
+                    one.energies.terms[term], 1e-4 * std::fabs(one.energies.terms[term]));
+}
+
 TEST_P(PairForces, LongRuns)
 {
     compare(liquid(5, cube(3), 1300), list_options(TERN_COULOMB_REACTION_FIELD, 1.49, 1.6, 1.7));

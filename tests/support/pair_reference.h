@@ -68,6 +68,12 @@ inline double mesh_c6(const System &s, tern_lj_mesh_kind rule, int32_t a, int32_
 inline double coulomb_background(const tern_pair_model &m, double r)
 {
     const double rc = m.coulomb_cutoff, beta = m.split.coefficient;
+    if (m.coulomb == TERN_COULOMB_EWALD && m.split.kind == TERN_SPLIT_POLYNOMIAL) {
+        double sum = 0;
+        for (int n = 0; n < TERN_SPLIT_TERMS; n++)
+            sum += m.split.terms[n] * std::pow(r / rc, 2 * n);
+        return r < rc ? -sum / rc : -1 / r;
+    }
     if (m.coulomb == TERN_COULOMB_EWALD)
         return r == 0 ? -2 * beta / std::sqrt(PI) : -std::erf(beta * r) / r;
     if (m.coulomb == TERN_COULOMB_CUTOFF)
@@ -199,7 +205,7 @@ private:
         const double r = length(d), rc = m.coulomb_cutoff, qq = prefactor * s.q[a] * s.q[b];
         const bool shifted =
             m.coulomb == TERN_COULOMB_EWALD && m.coulomb_modifier == TERN_MODIFIER_SHIFT;
-        const double shift = shifted ? std::erfc(m.split.coefficient * rc) / rc : 0;
+        const double shift = shifted ? 1 / rc + coulomb_background(m, rc) : 0;
         const double error = std::fabs(qq) / r * (COULOMB_ERROR + 2 * blur / r);
         if (qq != 0)
             add(
