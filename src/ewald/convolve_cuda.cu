@@ -12,6 +12,9 @@ namespace
 // Small enough to start where one block of the pair kernel has ended.
 constexpr int MAX_BLOCK = 256;
 constexpr int32_t SHARED_BYTES = 48 * 1024;
+// Blocks that start early hold registers while they wait. That pays up to this many atoms per
+// multiprocessor, where the mesh takes longer than the pairs.
+constexpr int32_t EARLY_ATOMS = 256;
 
 // A block takes some rows along z, two to a complex line.
 struct RowArgs {
@@ -61,6 +64,7 @@ __device__ __forceinline__ RowBlock begin_rows(const RowArgs &a)
     copy_roots(a.plans[1], roots + a.length.value);
     const int32_t first = static_cast<int32_t>(blockIdx.x) * a.rows;
     const int32_t rows = min_int(a.rows, a.row_count - first);
+    await_predecessor();
     return {{shared, shared + a.buffer_size}, roots, first, rows, (rows + 1) / 2};
 }
 
@@ -193,6 +197,15 @@ __device__ __forceinline__ LineBlock begin_lines(const LineArgs &a)
     return b;
 }
 
+__device__ __forceinline__ void load_lines(const LineArgs &a, const LineBlock &b)
+{
+    await_predecessor();
+    for_line(a, b, [&](int32_t, int32_t point, int32_t at) {
+        start_copy(b.buffers.values + at, a.spectrum + point);
+    });
+    finish_copies();
+}
+
 __device__ __forceinline__ void store_lines(const LineArgs &a, const LineBlock &b)
 {
     for_line(a, b, [&](int32_t, int32_t point, int32_t at) {
@@ -204,10 +217,7 @@ __global__ void __launch_bounds__(MAX_BLOCK) y_lines_kernel(const __grid_constan
 {
     LineBlock b = begin_lines(a);
     b.start += b.line / a.stride * a.stride * (a.plan.size - 1);
-    for_line(a, b, [&](int32_t, int32_t point, int32_t at) {
-        start_copy(b.buffers.values + at, a.spectrum + point);
-    });
-    finish_copies();
+    load_lines(a, b);
     __syncthreads();
     block_transform(a.plan, b.roots, b.buffers);
     store_lines(a, b);
@@ -238,11 +248,10 @@ __global__ void __launch_bounds__(MAX_BLOCK)
     LineBlock b = begin_lines(a);
     float *influence = reinterpret_cast<float *>(b.roots + a.plan.size);
     for_line(a, b, [&](int32_t, int32_t point, int32_t at) {
-        start_copy(b.buffers.values + at, a.spectrum + point);
         start_copy(influence + at, solve.influence + point);
     });
     const bool renew = !same_box(&solve.lattice->box, solve.influence_box) || solve.sums;
-    finish_copies();
+    load_lines(a, b);
     TERN_ROLLED
     for (bool back = false;; back = true) {
         __syncthreads();
@@ -297,6 +306,17 @@ uint32_t block_size(int32_t values)
 }
 
 template <typename Kernel, typename... Arguments>
+tern_status launch(tern_pme *self, Kernel kernel, int32_t blocks, int32_t values, int32_t bytes,
+                   const Arguments &...arguments)
+{
+    const uint32_t threads = block_size(values);
+    const size_t total = static_cast<size_t>(blocks) * threads;
+    const bool early = static_cast<const CudaMesh *>(self->private_state)->starts_early;
+    return cuda_launch_with(self->pool.ctx, kernel, total, threads,
+                            {static_cast<size_t>(bytes), early}, arguments...);
+}
+
+template <typename Kernel, typename... Arguments>
 tern_status launch_lines(tern_pme *self, Kernel kernel, int axis, const Arguments &...arguments)
 {
     const CudaMesh &mesh = *static_cast<const CudaMesh *>(self->private_state);
@@ -304,10 +324,8 @@ tern_status launch_lines(tern_pme *self, Kernel kernel, int axis, const Argument
     const fft_plan &plan = mesh.plans[axis];
     const LineArgs a = {mesh.spectrum, axis == 0 ? size[1] * kept : kept, size[1 - axis] * kept,
                         count_bits(static_cast<uint32_t>(plan.lines - 1)), plan};
-    const uint32_t threads = block_size(plan.lines * plan.size);
-    const size_t blocks = (a.line_count + plan.lines - 1) / plan.lines;
-    return cuda_launch_shared(self->pool.ctx, kernel, blocks * threads, threads,
-                              line_bytes(plan.lines, plan.size), a, arguments...);
+    return launch(self, kernel, (a.line_count + plan.lines - 1) / plan.lines,
+                  plan.lines * plan.size, line_bytes(plan.lines, plan.size), a, arguments...);
 }
 
 tern_status launch_rows(tern_pme *self, void (*kernel)(RowArgs), float unit)
@@ -325,10 +343,8 @@ tern_status launch_rows(tern_pme *self, void (*kernel)(RowArgs), float unit)
                        fft_divisor_of(size[2]),
                        fft_divisor_of(size[2] / 2 + 1),
                        {mesh.plans[2], mesh.whole_planes ? mesh.plans[1] : fft_plan{}}};
-    const uint32_t threads = block_size(a.buffer_size);
-    const size_t blocks = (a.row_count + a.rows - 1) / a.rows;
-    return cuda_launch_shared(self->pool.ctx, kernel, blocks * threads, threads,
-                              row_bytes(a.rows, size[2], mesh.whole_planes), a);
+    return launch(self, kernel, (a.row_count + a.rows - 1) / a.rows, a.buffer_size,
+                  row_bytes(a.rows, size[2], mesh.whole_planes), a);
 }
 
 } // namespace
@@ -337,6 +353,10 @@ tern_status tern_plan_convolution(tern_pme *self, CudaMesh *mesh)
 {
     tern_pool *pool = &self->pool;
     const int32_t *size = self->options.mesh, kept = size[2] / 2 + 1;
+    TERN_TRY(cuda_enter(pool->ctx));
+    mesh->starts_early =
+        self->workspace->atom_count <= EARLY_ATOMS * pool->ctx->info.processor_count &&
+        cuda_can_start_early(reinterpret_cast<const void *>(y_lines_kernel));
     mesh->whole_planes = row_bytes(size[1], size[2], true) <= SHARED_BYTES;
     mesh->rows = mesh->whole_planes ? size[1] : 30;
     while (mesh->rows > 2 && row_bytes(mesh->rows, size[2], false) > SHARED_BYTES)

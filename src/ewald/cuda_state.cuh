@@ -23,6 +23,7 @@ struct CudaMesh {
     tern_complex *spectrum;
     TileBounds *bounds; // per cell
     float window_peak;
+    bool starts_early;
     bool whole_planes; // whether a block transforms along y together with z
     fft_plan plans[3];
     int32_t rows; // per block along z

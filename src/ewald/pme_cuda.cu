@@ -42,6 +42,7 @@ struct Tile {
 
 // A point's place in shared memory is a sum of one term for each axis.
 struct PlainLayout {
+    static constexpr bool PADDED = false; // to an even number of planes
     int32_t row, plane, points;
 
     __device__ explicit PlainLayout(const int32_t *extent)
@@ -56,6 +57,7 @@ struct PlainLayout {
 
 // In bricks of 2 x 4 x 4, so that any box of that shape has one point in each bank.
 struct BrickLayout {
+    static constexpr bool PADDED = true;
     int32_t row, plane, points;
 
     __device__ explicit BrickLayout(const int32_t *extent)
@@ -144,19 +146,25 @@ __device__ __forceinline__ void for_tile(const MeshArgs &a, const Tile &tile, Vi
 {
     const int32_t plane = tile.extent[1] * tile.extent[2], mesh_plane = a.size[1] * a.size[2];
     const float per_row = __fdividef(1.0f, static_cast<float>(tile.extent[2]));
+    const uint32_t back = (a.size[0] - 1) * mesh_plane;
     const Layout layout(tile.extent);
     TERN_ROLLED
     for (int32_t at = team_member(); at < plane; at += CELL_SLOTS) {
         const int32_t y = static_cast<int32_t>((static_cast<float>(at) + 0.5f) * per_row);
         const int32_t z = at - y * tile.extent[2];
-        const int32_t column = mesh_wrap(tile.start[1] + y, a.size[1]) * a.size[2] +
-                               mesh_wrap(tile.start[2] + z, a.size[2]);
-        const int32_t in_plane = layout.term(1, y) + layout.term(2, z);
-#pragma unroll 2
-        for (int32_t x = 0; x < tile.extent[0]; x++)
-            visit(in_plane + layout.term(0, x),
-                  static_cast<uint32_t>(column +
-                                        mesh_wrap(tile.start[0] + x, a.size[0]) * mesh_plane));
+        uint32_t point = tile.start[0] * mesh_plane +
+                         mesh_wrap(tile.start[1] + y, a.size[1]) * a.size[2] +
+                         mesh_wrap(tile.start[2] + z, a.size[2]);
+        int32_t index = layout.term(1, y) + layout.term(2, z);
+        TERN_ROLLED
+        for (int32_t x = 0; x < tile.extent[0]; x += 2, index += layout.term(0, 2)) {
+            TERN_UNROLL
+            for (int i = 0; i < 2; i++) {
+                if (Layout::PADDED || x + i < tile.extent[0])
+                    visit(index + layout.term(0, i), point);
+                point = min(point + mesh_plane, point - back); // wraps
+            }
+        }
     }
 }
 
@@ -254,6 +262,7 @@ template <int Order>
 __global__ void __launch_bounds__(CELL_SLOTS) spread_kernel(const __grid_constant__ MeshArgs a)
 {
     using Layout = std::conditional_t<Order == 4, BrickLayout, PlainLayout>;
+    await_predecessor();
     const tern_vec4 xq = a.slots.xq[thread_index()];
     const tern_triangular inverse = a.slots.lattice->inverse;
     const mesh_place place = mesh_locate(&inverse, a.size, vec3_of(xq));
@@ -469,8 +478,8 @@ tern_status spread(tern_pme *self, const MeshArgs &a)
 {
     void (*const kernels[])(MeshArgs) = {spread_kernel<3>, spread_kernel<4>, spread_kernel<5>,
                                          spread_kernel<6>, spread_kernel<7>, spread_kernel<8>};
-    return cuda_launch_shared(self->pool.ctx, kernels[a.window.order - MIN_ORDER], a.slots.count,
-                              CELL_SLOTS, a.tile_capacity * sizeof(int32_t), a);
+    return cuda_launch_with(self->pool.ctx, kernels[a.window.order - MIN_ORDER], a.slots.count,
+                            CELL_SLOTS, {a.tile_capacity * sizeof(int32_t), false}, a);
 }
 
 tern_status convolve_with_cufft(tern_pme *self, const MeshArgs &a, const solve_args *solve)
@@ -487,8 +496,8 @@ tern_status gather(tern_pme *self, const MeshArgs &a, const close_mesh_args &clo
     void (*const kernels[])(MeshArgs, close_mesh_args) = {gather_kernel<3>, gather_kernel<4>,
                                                           gather_kernel<5>, gather_kernel<6>,
                                                           gather_kernel<7>, gather_kernel<8>};
-    return cuda_launch_shared(self->pool.ctx, kernels[a.window.order - MIN_ORDER], a.slots.count,
-                              CELL_SLOTS, a.tile_capacity * sizeof(float), a, closing);
+    return cuda_launch_with(self->pool.ctx, kernels[a.window.order - MIN_ORDER], a.slots.count,
+                            CELL_SLOTS, {a.tile_capacity * sizeof(float), false}, a, closing);
 }
 
 tern_status run_pass(tern_pme *self, const solve_args *solve, const close_mesh_args *closing)

@@ -34,14 +34,38 @@ inline tern_status cuda_enter(tern_context *ctx)
     return TERN_OK;
 }
 
-// With `shared_bytes` of dynamic shared memory per block.
+// Whether a kernel of the current device can start before the one ahead of it has ended.
+inline bool cuda_can_start_early(const void *kernel)
+{
+    int driver = 0;
+    cudaFuncAttributes attributes;
+    return CUDART_VERSION >= 12030 && cudaDriverGetVersion(&driver) == cudaSuccess &&
+           driver >= 12030 && cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess &&
+           attributes.ptxVersion >= 90;
+}
+
+// A kernel that starts early must call this before it writes to global memory, or reads what the
+// kernel ahead of it writes. It also lets the next kernel start.
+static __device__ __forceinline__ void await_predecessor()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+struct LaunchExtras {
+    size_t shared_bytes; // dynamic, per block
+    bool early;          // only where cuda_can_start_early()
+};
+
 template <typename... Parameters, typename... Arguments>
-tern_status cuda_launch_shared(tern_context *ctx, void (*kernel)(Parameters...),
-                               size_t thread_count, uint32_t block_size, size_t shared_bytes,
-                               const Arguments &...arguments)
+tern_status cuda_launch_with(tern_context *ctx, void (*kernel)(Parameters...), size_t thread_count,
+                             uint32_t block_size, LaunchExtras extras,
+                             const Arguments &...arguments)
 {
     tern_launch_shape shape;
-    TERN_TRY(tern_launch_configure(ctx, thread_count, block_size, shared_bytes, &shape));
+    TERN_TRY(tern_launch_configure(ctx, thread_count, block_size, extras.shared_bytes, &shape));
     if (shape.block_count == 0)
         return TERN_OK;
     TERN_TRY(cuda_enter(ctx));
@@ -50,6 +74,11 @@ tern_status cuda_launch_shared(tern_context *ctx, void (*kernel)(Parameters...),
     config.blockDim = dim3(shape.block_size);
     config.dynamicSmemBytes = shape.shared_memory;
     config.stream = cuda_stream(ctx);
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &early;
+    config.numAttrs = extras.early ? 1 : 0;
     CUDA_TRY(ctx, cudaLaunchKernelEx(&config, kernel, arguments...));
     return TERN_OK;
 }
@@ -58,7 +87,7 @@ template <typename... Parameters, typename... Arguments>
 tern_status cuda_launch(tern_context *ctx, void (*kernel)(Parameters...), size_t thread_count,
                         uint32_t block_size, const Arguments &...arguments)
 {
-    return cuda_launch_shared(ctx, kernel, thread_count, block_size, 0, arguments...);
+    return cuda_launch_with(ctx, kernel, thread_count, block_size, {0, false}, arguments...);
 }
 
 static __device__ __forceinline__ int32_t thread_index()
