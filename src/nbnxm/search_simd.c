@@ -72,14 +72,9 @@ static void walk_cells(const pair_grid *grid, const tern_lattice *lattice, cell_
                   last_y = grid_column_y(grid, lattice, high.y);
     for (int32_t x = grid_column_x(grid, lattice, low.x); x <= last_x; x++) {
         for (int32_t y = grid_column_y(grid, lattice, low.y); y <= last_y; y++) {
-            const int32_t column = x * grid->columns_y + y, first = grid->first_cell[column];
-            const int32_t cells = grid->first_cell[column + 1] - first;
-            const uint32_t *keys = grid->keys + grid->first_atom[column];
-            const uint32_t base = (uint32_t)column << HEIGHT_BITS;
-            const int32_t begin = keys_below(keys, cells, CELL_SLOTS, base + (uint32_t)bottom) - 1;
-            const int32_t end = keys_below(keys, cells, CELL_SLOTS, base + (uint32_t)top + 1);
-            walk_clusters(grid, w, (first + max_int(begin, 0)) * CELL_CLUSTERS,
-                          (first + end) * CELL_CLUSTERS, shift, offset);
+            int32_t begin;
+            const int32_t end = column_range(grid, x * grid->columns_y + y, bottom, top, &begin);
+            walk_clusters(grid, w, begin, end, shift, offset);
         }
     }
 }
@@ -88,7 +83,7 @@ static void walk_images(const search_args *a, cell_walk *w)
 {
     const tern_lattice lattice = *a->slots.lattice;
     const tern_triangular *box = &lattice.box;
-    const float rounding = 1e-6f * (box->xx + box->yy + box->zz);
+    const float rounding = box_rounding(box);
     w->radius = a->radius + rounding;
     const float margin = w->radius + 2.0f * rounding;
     tern_vec3 least = vec3(FAR_AWAY, FAR_AWAY, FAR_AWAY), most = vec3_scale(least, -1.0f);
