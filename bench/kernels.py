@@ -24,7 +24,9 @@ def kernel_times(run_input: Path) -> dict[str, list[float]]:
         profiler += ["--metrics", "gpu__time_duration.sum", "--print-units", "base"]
         run = [MDRUN, "-s", str(run_input), "-nb", "gpu", "-nsteps", STEPS, "-noconfout"]
         command = [*profiler, "--log-file", str(table), *run, "-deffnm", f"{folder}/run"]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SystemExit(done.stdout + done.stderr)
         lines = [line for line in table.read_text().splitlines() if line.startswith('"')]
     for row in csv.DictReader(lines):
         name = re.sub(r"^void |<?unnamed>::|_kernel|\(.*", "", row["Kernel Name"])
