@@ -31,7 +31,7 @@ typedef struct search {
 static double cost(const search *s, const int32_t *mesh, int order, bool polynomial)
 {
     const bool gpu = s->ctx->backend == TERN_BACKEND_CUDA;
-    const double window = (gpu ? 1.4 : 6.0) * pow(order / 4.0, 3);
+    const double window = (gpu ? 2.6 : 6.7) * pow(order / 4.0, 3);
     const double neighbours = s->atom_count * pow(s->cutoff, 3) / triangular_determinant(s->box);
     const double pairs = polynomial ? 0.0 : (gpu ? 0.014 : 0.08) * neighbours;
     return (double)mesh[0] * mesh[1] * mesh[2] + s->atom_count * (window + pairs);
