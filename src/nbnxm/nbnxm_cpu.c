@@ -212,8 +212,8 @@ static void mark_cells(const tern_nbnxm *self, const cpu_state *state, const cpu
 
 static void share_out(const tern_nbnxm *self, const cpu_state *state)
 {
-    const int32_t cells = self->slot_count / CELL_SLOTS, threads = self->pool.ctx->threads;
-#pragma omp parallel num_threads(threads)
+    const int32_t cells = self->slot_count / CELL_SLOTS;
+#pragma omp parallel num_threads(self->pool.ctx->threads)
     {
 #pragma omp for schedule(guided)
         for (int32_t cell = 0; cell < cells; cell++)
@@ -246,10 +246,9 @@ static void describe_cluster(const tern_nbnxm *self, const cpu_state *state, int
 static tern_status prune(tern_nbnxm *self)
 {
     cpu_state *state = self->private_state;
-    const int threads = self->pool.ctx->threads;
     if (state->fresh)
         share_out(self, state);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(self->pool.ctx->threads)
     {
 #pragma omp for schedule(static)
         for (int32_t cluster = 0; cluster < self->slot_count / CLUSTER; cluster++)

@@ -228,12 +228,13 @@ TEST_P(PairForces, CopiesOfACellFeelTheSame)
     constexpr float EDGE = 2;
     const System cell = liquid(7, cube(EDGE), 300);
     System s(cube(COPIES * EDGE));
-    for (int copy = 0; copy < COPIES * COPIES * COPIES; copy++)
+    for (int copy = 0; copy < COPIES * COPIES * COPIES; copy++) {
+        const int x = copy % COPIES, y = copy / COPIES % COPIES, z = copy / COPIES / COPIES;
         for (size_t i = 0; i < cell.x.size(); i++)
-            s.add({cell.x[i].x + EDGE * float(copy % COPIES),
-                   cell.x[i].y + EDGE * float(copy / COPIES % COPIES),
-                   cell.x[i].z + EDGE * float(copy / COPIES / COPIES)},
+            s.add({cell.x[i].x + EDGE * float(x), cell.x[i].y + EDGE * float(y),
+                   cell.x[i].z + EDGE * float(z)},
                   cell.q[i]);
+    }
     System alone = cell;
     alone.exclusions.clear();
     s.type_count = cell.type_count, s.c6 = cell.c6, s.c12 = cell.c12;
