@@ -16,6 +16,7 @@ foreach(folder IN LISTS folders)
     set_target_properties(${folder}_tests PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+target_link_libraries(fuzz_tests PRIVATE ${TERN_MD_LIBRARY})
 
 # It skips itself where gmx, MDAnalysis or pyedr is missing.
 find_program(TERN_PYTHON python3)

@@ -1,0 +1,211 @@
+// Each file reader as a function of bytes. It throws if the reader breaks a promise of its header.
+#ifndef TERN_TESTS_FUZZ_READERS_H
+#define TERN_TESTS_FUZZ_READERS_H
+
+#include <md5.h>
+
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+#include <string>
+
+#include <tern/checkpoint.h>
+#include <tern/gpu_utils.h>
+#include <tern/trajectory.h>
+
+#include "mdrun/outputs.h"
+
+class Readers
+{
+public:
+    Readers()
+    {
+        tern_context_options options = TERN_CONTEXT_OPTIONS_INIT;
+        options.thread_count = 1;
+        demand(tern_context_create(&options, &ctx) == TERN_OK, "there is no context");
+    }
+    Readers(const Readers &) = delete;
+    Readers &operator=(const Readers &) = delete;
+    ~Readers()
+    {
+        tern_context_destroy(ctx);
+    }
+
+    // `kind` is the extension. Returns whether the file was accepted.
+    bool read(const std::string &kind, std::string bytes)
+    {
+        if (kind == "cpt")
+            reseal(bytes);
+        const std::string path = folder / ("input." + kind);
+        std::filesystem::remove(path);
+        std::ofstream(path, std::ios::binary) << bytes;
+        const tern_status status = kind == "tpr"   ? run_input(path)
+                                   : kind == "cpt" ? checkpoint(path)
+                                   : kind == "edr" ? energies(path)
+                                                   : trajectory(path);
+        demand(status == TERN_OK || status == TERN_ERR_FORMAT || status == TERN_ERR_UNSUPPORTED,
+               tern_context_message(ctx));
+        demand(status == TERN_OK || contains(tern_context_message(ctx), path),
+               "the message does not name the file");
+        return status == TERN_OK;
+    }
+
+    static constexpr tern_energy_label columns[] = {{"Potential", "kJ/mol"}, {"Pressure", "bar"}};
+
+private:
+    static void demand(bool condition, const char *otherwise)
+    {
+        if (!condition)
+            throw std::runtime_error(otherwise);
+    }
+
+    // Without this, nearly every change would end at the checksum.
+    static void reseal(std::string &bytes)
+    {
+        const std::string magic = "TernStat";
+        const size_t seal = magic.size() + MD5_DIGEST_LENGTH;
+        if (bytes.size() < seal || bytes.compare(bytes.size() - seal, magic.size(), magic) != 0)
+            return;
+        auto *start = reinterpret_cast<uint8_t *>(bytes.data());
+        MD5_CTX state;
+        MD5Init(&state);
+        MD5Update(&state, start, bytes.size() - MD5_DIGEST_LENGTH);
+        MD5Final(start + bytes.size() - MD5_DIGEST_LENGTH, &state);
+    }
+
+    // Reads both ends of an array, so that a sanitizer sees one that is too short.
+    template <typename T>
+    static void touch(const T *values, size_t count)
+    {
+        const auto *bytes = reinterpret_cast<const volatile char *>(values);
+        if (values && count > 0)
+            (void)(bytes[0] + bytes[count * sizeof(T) - 1]);
+    }
+
+    static void demand_below(const int32_t *indices, size_t count, size_t limit)
+    {
+        for (size_t i = 0; i < count; i++)
+            demand(indices[i] >= 0 && size_t(indices[i]) < limit, "an index is out of range");
+    }
+
+    static void demand_finite(const tern_vec3 *v, size_t count)
+    {
+        for (size_t i = 0; v && i < count; i++)
+            demand(std::isfinite(v[i].x) && std::isfinite(v[i].y) && std::isfinite(v[i].z),
+                   "a vector is not finite");
+    }
+
+    static void inspect(const tern_system &s)
+    {
+        const size_t n = s.atom_count, types = size_t(s.pairs.type_count);
+        touch(s.masses, n), touch(s.charges, n), touch(s.labels, n), touch(s.frozen, n);
+        touch(s.pairs.c6, types * types), touch(s.pairs.c12, types * types);
+        demand_below(s.pairs.types, n, types);
+        demand_below(s.pairs.exclusions, 2 * s.pairs.exclusion_count, n);
+        for (size_t k = 0; k < s.bonded_count; k++) {
+            const tern_bonded_list &list = s.bonded[k];
+            const tern_term_info *info = tern_term_describe(list.term);
+            demand_below(list.atoms, list.count * size_t(info->atom_count), n);
+            touch(list.parameters, list.count * size_t(info->parameter_count));
+        }
+        for (size_t k = 0; k < s.constraint_count; k++)
+            demand_below(s.constraints[k].atoms, 2, n);
+        for (size_t k = 0; k < s.water_count; k++)
+            demand_below(s.waters[k].atoms, 3, n);
+        for (size_t k = 0; k < s.vsite_count; k++)
+            demand_below(s.vsites[k].atoms, 2, n);
+        for (const tern_groups &g : {s.temperature_groups, s.momentum_groups, s.energy_groups})
+            touch(g.of_atom, n), touch(g.names, size_t(g.count));
+    }
+
+    tern_status run_input(const std::string &path)
+    {
+        tern_tpr *tpr = nullptr;
+        const tern_status status = tern_tpr_read(ctx, path.c_str(), &tpr);
+        if (tpr) {
+            const tern_run_input &input = *tern_tpr_input(tpr);
+            inspect(input.system);
+            touch(input.x, input.system.atom_count), touch(input.v, input.system.atom_count);
+            touch(input.parameters.baths, size_t(input.system.temperature_groups.count));
+        }
+        tern_tpr_destroy(tpr);
+        return status;
+    }
+
+    tern_status checkpoint(const std::string &path)
+    {
+        tern_cpt *cpt = nullptr;
+        const tern_status status = tern_cpt_read(ctx, path.c_str(), &cpt);
+        if (cpt) {
+            const tern_checkpoint &c = *tern_cpt_contents(cpt);
+            const size_t groups = size_t(c.group_count), links = groups * size_t(c.chain_length);
+            touch(c.x, c.atom_count), touch(c.v, c.atom_count), touch(c.files, c.file_count);
+            touch(c.chain_positions, links), touch(c.chain_velocities, links);
+            touch(c.thermostat_integrals, groups);
+            touch(c.half_step_kinetic, groups * TERN_COMPONENTS);
+            touch(c.energies.sums, c.energies.column_count);
+            touch(c.energies.squares, c.energies.column_count);
+            touch(c.energies.run_sums, c.energies.column_count);
+            for (size_t k = 0; k < c.array_count; k++) {
+                demand(tern_cpt_find(cpt, c.arrays[k].name), "an array cannot be found");
+                touch(static_cast<const int32_t *>(c.arrays[k].values), c.arrays[k].count);
+            }
+        }
+        tern_cpt_destroy(cpt);
+        return status;
+    }
+
+    tern_status energies(const std::string &path)
+    {
+        return tern_edr_verify(ctx, path.c_str(), std::size(columns), columns);
+    }
+
+    tern_status trajectory(const std::string &path)
+    {
+        tern_trajectory *file = nullptr;
+        const tern_frame *frame = nullptr;
+        tern_status status = tern_trajectory_open(ctx, path.c_str(), &file);
+        while (status == TERN_OK && (status = tern_trajectory_next(file, &frame)) == TERN_OK &&
+               frame) {
+            demand(frame->x && std::isfinite(frame->time), "a frame has no positions or time");
+            demand_finite(frame->x, frame->atom_count);
+            demand_finite(frame->v, frame->atom_count);
+        }
+        tern_trajectory_close(file);
+        return status;
+    }
+
+    tern_context *ctx = nullptr;
+    Folder folder;
+};
+
+// Sound files of a kind: the fixtures, or one made here.
+inline std::vector<std::string> sound_files(const std::string &kind)
+{
+    std::map<std::string, std::string> by_name;
+    for (const auto &entry : std::filesystem::recursive_directory_iterator("tests/fileio/data"))
+        if (entry.path().extension() == "." + kind)
+            by_name[entry.path()] = contents(entry.path());
+    std::vector<std::string> files;
+    files.reserve(by_name.size() + 1);
+    for (const auto &named : by_name)
+        files.push_back(named.second);
+    if (kind != "edr")
+        return files;
+    const Folder folder;
+    const tern_context_options options = TERN_CONTEXT_OPTIONS_INIT;
+    const tern_energy_value values[std::size(Readers::columns)] = {};
+    const tern_energy_frame frame = {0, 0.0, 0.002, 1, 1, std::size(values), values};
+    tern_context *ctx = nullptr;
+    tern_output *file = nullptr;
+    if (tern_context_create(&options, &ctx) == TERN_OK &&
+        tern_output_open(ctx, (folder / "a.edr").c_str(), &file) == TERN_OK &&
+        tern_write_edr_header(file, std::size(values), Readers::columns) == TERN_OK &&
+        tern_write_edr_frame(file, &frame) == TERN_OK)
+        files.push_back(contents(folder / "a.edr"));
+    (void)tern_output_close(file);
+    tern_context_destroy(ctx);
+    return files;
+}
+
+#endif
