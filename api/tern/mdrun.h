@@ -56,18 +56,20 @@ typedef struct tern_mdrun_options {
     int32_t overwrite;     /**< Non-zero overwrites files that exist, without a backup. */
     int32_t keep_mesh;     /**< Non-zero keeps the input's PME; see tern_pme_choose(). */
     int32_t reset_halfway; /**< Non-zero restarts the timers after half the steps or hours. */
+    const char *last_good; /**< The path of a .gro file for the state before an instability. */
 } tern_mdrun_options;
 
 /** The defaults: the input's steps, no files and no limits. */
 #define TERN_MDRUN_OPTIONS_INIT                                                                    \
     {                                                                                              \
         sizeof(tern_mdrun_options), TERN_STEPS_OF_INPUT, 15.0, NULL, NULL, NULL, NULL, NULL, NULL, \
-            NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL, TERN_APPEND_AUTO, 0, 0, 0                  \
+            NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL, TERN_APPEND_AUTO, 0, 0, 0, NULL            \
     }
 
 /** Runs to the end. No file is touched until the input has been accepted, and files that exist are
  *  backed up. One more thread writes the output.
- *  @return TERN_ERR_UNSTABLE if the system blew up; the files then hold the frames before that. */
+ *  @return TERN_ERR_UNSTABLE if the system blew up. The message then has the step, the term and
+ *  atoms at fault, and advice; the files hold the frames before that step. */
 TERN_API tern_status tern_mdrun(tern_context *ctx, const tern_run_input *input,
                                 const tern_mdrun_options *options);
 

@@ -296,6 +296,8 @@ static bool conclude(const parser *p)
     for (int file = 0; file < PATH_COUNT; file++)
         if ((file < PATH_RESUME || p->given[file]) && !name_file(p, file))
             return false;
+    snprintf(out->last_good, sizeof out->last_good, "%s%slast_good.gro",
+             p->default_name ? p->default_name : "", p->default_name ? "_" : "");
     return true;
 }
 

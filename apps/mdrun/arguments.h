@@ -23,6 +23,7 @@ typedef enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice
 
 typedef struct arguments {
     char paths[PATH_COUNT][PATH_SIZE]; /* the last two are empty unless they were asked for */
+    char last_good[PATH_SIZE + sizeof "_last_good.gro"];
     int64_t step_count, thread_count, gpu, search_interval;
     double max_hours, checkpoint_minutes;
     tern_appending append;

@@ -83,6 +83,7 @@ static int simulate(program *p)
     options.compressed = a->paths[PATH_COMPRESSED];
     options.energies = a->paths[PATH_ENERGIES];
     options.structure = a->write_structure ? a->paths[PATH_STRUCTURE] : NULL;
+    options.last_good = a->last_good;
     options.log = a->paths[PATH_LOG];
     options.checkpoint = a->checkpoint_minutes >= 0 ? a->paths[PATH_CHECKPOINT] : NULL;
     options.checkpoint_minutes = fmax(a->checkpoint_minutes, 0.0);

@@ -2,6 +2,7 @@ tern_add_module(bonded
     bonded.c
     bonded_cpu.c
     bonded_cuda.cu
+    strongest.c
     targets.c)
 tern_add_simd_sources(bonded batch_simd.c)
 # Lets the compiler turn the potentials' branches into selections.

@@ -57,6 +57,15 @@ tern_status tern_bonded_prepare_cpu(tern_bonded *self, tern_pool *scratch);
 tern_status tern_bonded_compute_cpu(tern_bonded *self, bool energy);
 tern_status tern_bonded_compute_cuda(tern_bonded *self, bool energy);
 
+typedef struct bonded_entry {
+    tern_term term;
+    const int32_t *atoms; /* NULL for none; they live as long as the module */
+    float force;          /* on the atom that feels the most */
+} bonded_entry;
+
+/* The entry with the largest force at the workspace's positions. Only for a CPU context. */
+bonded_entry tern_bonded_strongest(const tern_bonded *self);
+
 typedef void batch_kernel(const tern_bonded *self, int32_t batch, bool energy);
 batch_kernel tern_bonded_batch_portable, tern_bonded_batch_avx2, tern_bonded_batch_avx512;
 

@@ -99,7 +99,7 @@ static tern_status open_existing(tern_output *self)
         return TERN_OK;
     tern_context *ctx = self->pool.ctx;
     const tern_status status = tern_output_fail(ctx, "append to", self->path, errno);
-    strncat(ctx->message, NO_APPEND, sizeof ctx->message - strlen(ctx->message) - 1);
+    tern_extend_message(ctx, NO_APPEND);
     return status;
 }
 

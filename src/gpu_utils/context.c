@@ -14,6 +14,15 @@ void tern_set_message(tern_context *ctx, const char *format, ...)
     va_end(arguments);
 }
 
+void tern_extend_message(tern_context *ctx, const char *format, ...)
+{
+    const size_t used = strlen(ctx->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(ctx->message + used, sizeof ctx->message - used, format, arguments);
+    va_end(arguments);
+}
+
 tern_status tern_read_options(tern_context *ctx, void *defaults, size_t size, const void *given)
 {
     TERN_REQUIRE(ctx, given, "the options are NULL");
@@ -98,7 +107,7 @@ tern_status tern_context_finish(tern_context *ctx)
     return ctx->runtime->finish ? ctx->runtime->finish(ctx) : TERN_OK;
 }
 
-static const char *describe(tern_fault fault)
+const char *tern_describe_fault(tern_fault fault)
 {
     switch (fault) {
     case FAULT_LIST_OVERFLOW:
@@ -135,7 +144,8 @@ tern_status tern_context_wait(tern_context *ctx)
     tern_faults faults;
     TERN_TRY(tern_download(ctx, &faults, ctx->faults, sizeof faults));
     TERN_TRY(reset_faults(ctx));
+    ctx->reported = (tern_fault)faults.first;
     return tern_fail(ctx,
                      faults.first == FAULT_LIST_OVERFLOW ? TERN_ERR_OVERFLOW : TERN_ERR_UNSTABLE,
-                     "%s", describe((tern_fault)faults.first));
+                     "%s", tern_describe_fault(ctx->reported));
 }

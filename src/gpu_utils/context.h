@@ -59,12 +59,19 @@ struct tern_context {
     tern_faults *faults;
     volatile uint32_t *alarm;
     char message[1024];
+    tern_fault reported; /* by the last tern_context_wait() that failed */
 };
 
 /* Leaves a message in the context and evaluates to the status. */
 #define tern_fail(ctx, status, ...) (tern_set_message(ctx, __VA_ARGS__), (status))
 void tern_set_message(tern_context *ctx, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Adds to the message, as far as it has room. */
+void tern_extend_message(tern_context *ctx, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+const char *tern_describe_fault(tern_fault fault);
 
 /* Returns TERN_ERR_ARGUMENT from the calling function unless the condition holds. */
 #define TERN_REQUIRE(ctx, condition, ...)                                                          \

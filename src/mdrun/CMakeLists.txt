@@ -1,4 +1,5 @@
 tern_add_module(mdrun
+    autopsy.c
     columns.c
     engine.c
     files.c
@@ -17,4 +18,6 @@ tern_add_module(mdrun
     resume.c
     state.c
     step.c
+    suspects.c
+    verdict.c
     writer.c)

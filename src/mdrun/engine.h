@@ -65,7 +65,10 @@ tern_status tern_engine_send_state(tern_engine *self, step_plan plan, output_fra
 tern_status tern_engine_send_forces(tern_engine *self, step_plan plan, output_frame *frame);
 tern_status tern_engine_send_energies(tern_engine *self, step_plan plan, output_frame *frame);
 
-/* Returns to the snapshot, whose step it gives, and makes room for that step's pair list. */
+/* Returns to the snapshot, whose step it gives. */
+tern_status tern_engine_restore(tern_engine *self, int64_t *step);
+
+/* The same, and makes room for that step's pair list. */
 tern_status tern_engine_rewind(tern_engine *self, int64_t *step);
 
 #endif

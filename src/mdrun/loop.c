@@ -1,7 +1,6 @@
 #include "mdrun/loop.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Chunks end at multiples of their length, so that few kinds occur. */
 static tern_status queue_chunk(md_loop *loop)
@@ -48,18 +47,6 @@ tern_status tern_loop_keep_pace(md_loop *loop)
     return tern_fail(ctx, status, "the GPU failed before step %" PRId64, loop->step);
 }
 
-static tern_status explain_instability(md_loop *loop)
-{
-    tern_context *ctx = loop->pool.ctx;
-    char cause[sizeof ctx->message];
-    memcpy(cause, ctx->message, sizeof cause);
-    int64_t step = 0;
-    TERN_TRY(tern_download(ctx, &step, &loop->engine->clock->step, sizeof step));
-    return tern_fail(ctx, TERN_ERR_UNSTABLE,
-                     "the system became unstable within %d steps from step %" PRId64 ": %s",
-                     CHUNK_STEPS, step, cause);
-}
-
 /* Waits for the device. If its pair list overflowed, the run goes back to that search, and
  * repeats the steps since with a larger list; the frames that they made were dropped. */
 static tern_status catch_up(md_loop *loop)
@@ -67,7 +54,7 @@ static tern_status catch_up(md_loop *loop)
     timer_switch(&loop->engine->timer, ACTIVITY_WAIT_DEVICE);
     const tern_status status = tern_context_wait(loop->pool.ctx);
     if (status == TERN_ERR_UNSTABLE)
-        return explain_instability(loop);
+        return tern_loop_explain(loop);
     if (status != TERN_ERR_OVERFLOW)
         return status;
     TERN_TRY(tern_writer_drain(loop->writer));

@@ -47,6 +47,10 @@ tern_status tern_loop_run(md_loop *loop);
 tern_status tern_loop_minimise(md_loop *loop);
 tern_status tern_loop_rerun(md_loop *loop);
 
+/* Turns the fault that the context has just reported into an account of it, and saves the last good
+ * state. The run cannot go on. */
+tern_status tern_loop_explain(md_loop *loop);
+
 /* Makes an input into that of the minimiser's engine. */
 tern_status tern_minimiser_input(tern_pool *pool, tern_run_input *input);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "mdrun/loop.h"
+#include "mdrun/verdict.h"
 
 typedef struct request {
     const tern_run_input *input;
@@ -101,6 +102,20 @@ static tern_status adapt_input(md_loop *loop)
     return tern_rerun_next(loop);
 }
 
+static tern_status create_engine(md_loop *loop)
+{
+    tern_context *ctx = loop->pool.ctx;
+    const tern_run_input *input = &loop->input;
+    const tern_status status = tern_engine_create(ctx, input, &loop->options, &loop->engine);
+    if (status != TERN_ERR_UNSTABLE)
+        return status;
+    tern_set_message(ctx, "the starting structure is unsound: %s",
+                     tern_describe_fault(ctx->reported));
+    tern_add_verdict_on(ctx, input,
+                        &(const tern_frame){.box = input->box, .x = input->x, .v = input->v});
+    return status;
+}
+
 static tern_status open_files(md_loop *loop)
 {
     tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
@@ -135,7 +150,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_TRY(read_options(loop, arguments));
     TERN_TRY(read_checkpoint(loop));
     TERN_TRY(adapt_input(loop));
-    TERN_TRY(tern_engine_create(ctx, &loop->input, &loop->options, &loop->engine));
+    TERN_TRY(create_engine(loop));
     for (int i = 0; i < CHUNKS_AHEAD; i++)
         TERN_TRY(tern_event_create(ctx, &loop->finished[i]));
     TERN_TRY(tern_writer_create(loop->engine, &loop->writer));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "mdrun/loop.h"
+#include "mdrun/verdict.h"
 
 tern_status tern_rerun_next(md_loop *loop)
 {
@@ -55,6 +56,8 @@ tern_status tern_loop_rerun(md_loop *loop)
         progress.step = loop->frame->step;
         const tern_status status = evaluate(loop, loop->frame);
         if (status == TERN_ERR_UNSTABLE || status == TERN_ERR_ARGUMENT) {
+            if (status == TERN_ERR_UNSTABLE)
+                tern_add_verdict_on(ctx, &loop->input, loop->frame);
             char cause[sizeof ctx->message];
             memcpy(cause, ctx->message, sizeof cause);
             return tern_fail(ctx, status, "frame %" PRId64 " of %s: %s", loop->step,

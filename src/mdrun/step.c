@@ -256,9 +256,7 @@ tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t
     return TERN_RUN(ctx, advance, &advance, 1);
 }
 
-/* The search here sees what the step's own will see, after the wrap. That one takes a snapshot and
- * wraps again, so the positions are put back for it. */
-tern_status tern_engine_rewind(tern_engine *self, int64_t *step)
+tern_status tern_engine_restore(tern_engine *self, int64_t *step)
 {
     tern_context *ctx = self->pool.ctx;
     const size_t bytes = self->word_count * sizeof(state_word);
@@ -266,9 +264,15 @@ tern_status tern_engine_rewind(tern_engine *self, int64_t *step)
     TERN_TRY(tern_copy(ctx, &self->clock->step, &self->clock->saved_step, sizeof *step));
     TERN_TRY(tern_copy(ctx, self->pbc->cell, self->snapshot.saved_cell, sizeof(tern_cell)));
     TERN_TRY(tern_copy(ctx, self->state, self->snapshot.saved, bytes));
-    TERN_TRY(tern_workspace_clear_energies(self->forces->workspace));
+    return tern_workspace_clear_energies(self->forces->workspace);
+}
+
+/* The search here sees what the step's own will see, after the wrap. That one takes a snapshot and
+ * wraps again, so the positions are put back for it. */
+tern_status tern_engine_rewind(tern_engine *self, int64_t *step)
+{
+    TERN_TRY(tern_engine_restore(self, step));
     TERN_TRY(wrap(self));
     TERN_TRY(tern_nbnxm_search(self->forces->nbnxm, self->x));
-    TERN_TRY(tern_copy(ctx, self->pbc->cell, self->snapshot.saved_cell, sizeof(tern_cell)));
-    return tern_copy(ctx, self->state, self->snapshot.saved, bytes);
+    return tern_engine_restore(self, step);
 }
