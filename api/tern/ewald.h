@@ -93,8 +93,8 @@ TERN_API tern_status tern_pme_choose(tern_context *ctx, const tern_pme_options *
 
 /** The correction of a Coulomb mesh for a slab, with vacuum between its images along z: Yeh and
  *  Berkowitz, J. Chem. Phys. 111, 3155 (1999), and for a net charge Ballenegger, Arnold and Cerda,
- *  J. Chem. Phys. 131, 094107 (2009). Its energy goes to #TERN_TERM_MESH. As in GROMACS it has no
- *  virial.
+ *  J. Chem. Phys. 131, 094107 (2009). Its energy goes to #TERN_TERM_MESH, and its virial is that
+ *  of scaling the positions with the box.
  *
  *  The dipole is that of the workspace's positions, which a pair search wraps into the cell, so
  *  the cell's faces along z must lie in the vacuum. */

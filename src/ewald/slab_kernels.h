@@ -57,9 +57,15 @@ TERN_INLINE void close_slab_item(const slab_args *a, int32_t i)
     const double dipole = fixed_to_double(a->sums[SLAB_FIRST]), q = a->net_charge;
     const double height = a->slots.lattice->box.zz;
     const double spread = fixed_to_double(a->sums[SLAB_SECOND]) + q * height * height / 12.0;
-    if (a->energy)
-        sum_add(&a->slots.sums->terms[TERN_TERM_MESH],
-                slab_strength(a) * (dipole * dipole - q * spread), a->slots.faults);
+    const double energy = slab_strength(a) * (dipole * dipole - q * spread);
+    tern_force_sums *totals = a->slots.sums;
+    if (a->energy) {
+        /* It grows as the height, and falls as the area. */
+        sum_add(&totals->terms[TERN_TERM_MESH], energy, a->slots.faults);
+        sum_add(&totals->virial[TERN_XX], -0.5 * energy, a->slots.faults);
+        sum_add(&totals->virial[TERN_YY], -0.5 * energy, a->slots.faults);
+        sum_add(&totals->virial[TERN_ZZ], 0.5 * energy, a->slots.faults);
+    }
     a->sums[SLAB_FIRST] = a->sums[SLAB_SECOND] = 0;
 }
 TERN_KERNEL(close_slab);

@@ -1,4 +1,5 @@
 // The mesh for Lennard-Jones against sums over images in real space.
+#include "support/ewald_reference.h"
 #include "support/pair_reference.h"
 
 using namespace pairs;
@@ -95,6 +96,34 @@ TEST_P(LjMesh, AloneWithEitherRuleAndAChangingBox)
         engine.add_list(s, list_options(TERN_COULOMB_CUTOFF, 0.1));
         ok(tern_pme_compute(engine.pme, TERN_COMPUTE_ENERGY));
         ImageSum(s, m).expect(engine.collect());
+    }
+}
+
+// The energy rounds by a millionth, which a step of 0.004 makes 2.5e-4.
+TEST_P(LjMesh, ForcesAndVirialAreDerivativesOfTheEnergy)
+{
+    for (tern_lj_mesh_kind rule : RULES) {
+        SCOPED_TRACE(rule);
+        System s = liquid(2, {2.0f, 0.4f, -0.6f, 2.1f, 0.7f, 1.9f}, 12);
+        Random random(3);
+        s.draw_types(random, 3, 0);
+        for (std::vector<float> *table : {&s.c6, &s.c12})
+            for (float &value : *table)
+                value *= 1e4f;
+        tern_pair_model m = TERN_PAIR_MODEL_INIT;
+        m.lj_mesh = rule;
+        Engine engine(ctx, s);
+        add_lj_mesh(engine, s, m, 16, 4);
+        const auto evaluate = [&](const System &other) {
+            engine.load(other);
+            return engine.compute();
+        };
+        const Result at = evaluate(s);
+        const double tolerance = 5e-4 * std::fabs(at.energies.terms[TERN_TERM_LJ_MESH]);
+        EXPECT_GT(length(widen(at.f[0])), 20 * tolerance);
+        expect_derivatives(s, at, tolerance, [&](const System &other) {
+            return evaluate(other).energies.terms[TERN_TERM_LJ_MESH];
+        });
     }
 }
 

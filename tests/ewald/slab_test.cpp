@@ -36,6 +36,8 @@ protected:
             return r.energies.terms[TERN_TERM_COULOMB] + r.energies.terms[TERN_TERM_MESH];
         };
         EXPECT_NEAR(energy(a), energy(b), 0.01);
+        for (int k = 0; k < TERN_COMPONENTS; k++)
+            EXPECT_NEAR(a.energies.virial[k], b.energies.virial[k], 0.01) << k;
         for (size_t i = 0; i < a.f.size(); i++)
             ASSERT_LT(length(between(a.f[i], b.f[i])), 0.02) << i;
     }
@@ -64,6 +66,24 @@ TEST_P(Slab, TheVacuumDoesNotMatterWhateverTheNetCharge)
         EXPECT_TRUE(same_forces(converged(s, 6, 0), thin));
         s.add({0.25f, 0.25f, 1.2f}, 2);
     }
+}
+
+// The central difference of E / (1 + h) errs by h^2 E, and the energy is about 1000 kJ/mol.
+TEST_P(Slab, ForcesAndVirialAreDerivativesOfTheEnergy)
+{
+    System s = dipoles(2);
+    s.add({0.25f, 0.25f, 1.2f}, 2);
+    const auto correction = [&](const System &system) {
+        Engine engine(ctx, system);
+        Owned<tern_slab> slab(tern_slab_destroy);
+        ok(tern_slab_create(engine.workspace, 1, 0, nullptr, slab.out()));
+        engine.load(system);
+        ok(tern_slab_compute(slab, TERN_COMPUTE_ENERGY));
+        return engine.collect();
+    };
+    expect_derivatives(s, correction(s), 0.05, [&](const System &other) {
+        return correction(other).energies.terms[TERN_TERM_MESH];
+    });
 }
 
 // Far apart, two lattices of charges attract each other as uniform sheets do.
