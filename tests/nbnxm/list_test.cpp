@@ -1,33 +1,11 @@
 // What the lists hold, and how they are renewed.
+#include "nbnxm/brute_force.h"
 #include "support/pair_reference.h"
 
 using namespace pairs;
 
 namespace
 {
-
-// Once per image.
-std::vector<Pair> pairs_within(const System &s, double radius)
-{
-    const std::vector<Pair> excluded = s.excluded_pairs();
-    std::vector<Pair> all;
-    for (int32_t a = 0; a < s.size(); a++)
-        for (int32_t b = a + 1; b < s.size(); b++)
-            for_images(s.box, between(s.x[a], s.x[b]), radius, [&](Vector, double) {
-                if (!std::binary_search(excluded.begin(), excluded.end(), Pair(a, b)))
-                    all.emplace_back(a, b);
-            });
-    return all;
-}
-
-void expect_complete(const Engine &engine, const System &s, double radius)
-{
-    const std::vector<Pair> listed = engine.listed_pairs();
-    const std::vector<Pair> wanted = pairs_within(s, radius - s.distance_error());
-    EXPECT_TRUE(std::includes(listed.begin(), listed.end(), wanted.begin(), wanted.end()));
-    for (const Pair &pair : s.excluded_pairs())
-        ASSERT_FALSE(std::binary_search(listed.begin(), listed.end(), pair));
-}
 
 class PairList : public PairTest
 {
