@@ -50,9 +50,9 @@ static int open_gpu(program *p)
                             ? tern_status_string(status)
                             : info.problem;
     const bool demanded = a->device == DEVICE_GPU || a->gpu != ANY_GPU;
-    char line[512];
-    snprintf(line, sizeof line, "%s: %s", demanded ? "cannot use a GPU" : "Running on the CPU",
-             cause);
+    char *line = p->terminal.greeting;
+    snprintf(line, sizeof p->terminal.greeting, "%s: %s",
+             demanded ? "cannot use a GPU" : "Running on the CPU", cause);
     if (demanded)
         return terminal_fail(&p->terminal, line);
     add_remark(p, "\n", line);

@@ -31,8 +31,9 @@ terminal terminal_open(bool verbose)
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    (void)signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes then fails as a full disk does */
     const bool interactive = isatty(STDERR_FILENO);
-    return (terminal){interactive, interactive || verbose, false, now()};
+    return (terminal){interactive, interactive || verbose, false, now(), ""};
 }
 
 static void end_line(terminal *self)
@@ -40,6 +41,22 @@ static void end_line(terminal *self)
     if (self->line_open)
         fputc('\n', stderr);
     self->line_open = false;
+}
+
+static void print_line(terminal *self, const char *start, const char *line)
+{
+    end_line(self);
+    fputs(start, stderr);
+    for (; *line; line++)
+        fputc(iscntrl((unsigned char)*line) ? '?' : *line, stderr);
+    fputc('\n', stderr);
+}
+
+static void greet(terminal *self)
+{
+    if (*self->greeting)
+        print_line(self, "", self->greeting);
+    *self->greeting = '\0';
 }
 
 static void show(terminal *self, const tern_progress *p)
@@ -64,6 +81,7 @@ static void show(terminal *self, const tern_progress *p)
 bool terminal_progress(void *data, const tern_progress *progress)
 {
     terminal *self = data;
+    greet(self);
     if (self->shows_progress && ((progress->finished && progress->ns_per_day > 0) ||
                                  now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)))
         show(self, progress);
@@ -77,16 +95,12 @@ bool terminal_progress(void *data, const tern_progress *progress)
 
 void terminal_notice(void *data, const char *line)
 {
-    end_line(data);
-    for (; *line; line++)
-        fputc(iscntrl((unsigned char)*line) ? '?' : *line, stderr);
-    fputc('\n', stderr);
+    greet(data);
+    print_line(data, "", line);
 }
 
 int terminal_fail(terminal *self, const char *message)
 {
-    end_line(self);
-    fputs("mdrun: ", stderr);
-    terminal_notice(self, message);
+    print_line(self, "mdrun: ", message);
     return EXIT_FAILURE;
 }

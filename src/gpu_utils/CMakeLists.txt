@@ -2,6 +2,7 @@ tern_add_module(gpu_utils
     context.c
     memory.c
     pool.c
+    probe_cuda.cu
     queue.c
     runtime_cpu.c
     runtime_cuda.cu)

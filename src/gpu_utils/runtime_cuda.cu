@@ -1,5 +1,4 @@
 // The CUDA back end: device memory, streams, events and graphs.
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -22,9 +21,6 @@ Streams &streams(const tern_context *ctx)
 {
     return *static_cast<Streams *>(ctx->streams);
 }
-
-// Its attributes can be read only where the binary has code for the device.
-__global__ void probe_kernel() {}
 
 tern_status open_cuda(tern_context *ctx, const tern_context_options *options)
 {
@@ -95,6 +91,19 @@ tern_status zero(tern_context *ctx, void *buffer, size_t bytes)
     return TERN_OK;
 }
 
+tern_status fail_for_room(tern_context *ctx, size_t bytes)
+{
+    size_t available = 0, total = 0;
+    const bool known = cudaMemGetInfo(&available, &total) == cudaSuccess;
+    (void)cudaGetLastError();
+    tern_set_message(ctx, "out of GPU memory for %zu more bytes", bytes);
+    if (known)
+        tern_extend_message(ctx, ": %s has %zu of its %zu MiB free", ctx->info.name,
+                            available >> 20, total >> 20);
+    tern_extend_message(ctx, "; end other programs on it, or use a larger card or the CPU");
+    return TERN_ERR_MEMORY;
+}
+
 tern_status allocate(tern_context *ctx, size_t bytes, bool pinned, void **out)
 {
     TERN_TRY(cuda_enter(ctx));
@@ -105,8 +114,9 @@ tern_status allocate(tern_context *ctx, size_t bytes, bool pinned, void **out)
                                             : cudaMalloc(&memory, bytes),
                                      "an allocation");
     if (status == TERN_ERR_MEMORY)
-        return tern_fail(ctx, status, "out of %s memory for %zu more bytes",
-                         pinned ? "pinned host" : "GPU", bytes);
+        return pinned
+                   ? tern_fail(ctx, status, "out of pinned host memory for %zu more bytes", bytes)
+                   : fail_for_room(ctx, bytes);
     TERN_TRY(status);
     if (pinned)
         memset(memory, 0, bytes);
@@ -235,57 +245,7 @@ void graph_destroy(tern_graph *graph)
     CUDA_NOTE(graph->ctx, cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph->handle)));
 }
 
-template <typename... Arguments>
-tern_status unusable(tern_device_info *info, const char *format, Arguments... arguments)
-{
-    (void)cudaGetLastError();
-    snprintf(info->problem, sizeof info->problem, format, arguments...);
-    return TERN_ERR_DEVICE;
-}
-
 } // namespace
-
-tern_status tern_device_probe(int32_t device, tern_device_info *info)
-{
-    if (!info)
-        return TERN_ERR_ARGUMENT;
-    *info = {};
-    int driver = 0, count = 0;
-    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
-        return unusable(info, "%s", "no NVIDIA driver is installed");
-    cudaError_t error = cudaGetDeviceCount(&count);
-    if (error == cudaErrorInsufficientDriver)
-        return unusable(
-            info, "the NVIDIA driver supports CUDA %d and this build needs %d; update the driver",
-            driver / 1000, CUDART_VERSION / 1000);
-    if (error != cudaSuccess)
-        return unusable(info, "%s", cudaGetErrorString(error));
-    if (device < 0 || device >= count)
-        return unusable(info, "there is no GPU %d; this machine has %d, counted from 0", device,
-                        count);
-    cudaDeviceProp properties;
-    error = cudaGetDeviceProperties(&properties, device);
-    if (error != cudaSuccess)
-        return unusable(info, "GPU %d: %s", device, cudaGetErrorString(error));
-    snprintf(info->name, sizeof info->name, "%s", properties.name);
-    info->memory = properties.totalGlobalMem;
-    info->max_shared_memory = properties.sharedMemPerBlock;
-    info->max_block_size = static_cast<uint32_t>(properties.maxThreadsPerBlock);
-    info->max_block_count = static_cast<uint32_t>(properties.maxGridSize[0]);
-    info->processor_count = properties.multiProcessorCount;
-    info->capability = 10 * properties.major + properties.minor;
-    if (!properties.unifiedAddressing || !properties.canMapHostMemory)
-        return unusable(info, "GPU %d cannot address host memory", device);
-    error = cudaSetDevice(device);
-    if (error != cudaSuccess)
-        return unusable(info, "GPU %d: %s", device, cudaGetErrorString(error));
-    cudaFuncAttributes attributes;
-    error = cudaFuncGetAttributes(&attributes, probe_kernel);
-    if (error != cudaSuccess)
-        return unusable(info, "GPU %d: %s; build with -DCMAKE_CUDA_ARCHITECTURES=%d", device,
-                        cudaGetErrorString(error), info->capability);
-    return TERN_OK;
-}
 
 const tern_runtime *tern_runtime_cuda(void)
 {
