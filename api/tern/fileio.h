@@ -36,7 +36,10 @@ TERN_API const tern_run_input *tern_tpr_input(const tern_tpr *self);
 TERN_API void tern_tpr_destroy(tern_tpr *self);
 
 /** A file that is being written. Each call hands a whole record to the operating system, or fails
- *  and leaves a regular file as it was. Use from one thread at a time. */
+ *  and leaves a regular file as it was. Use from one thread at a time.
+ *
+ *  A regular file is locked until it is closed, where the file system has locks. Opening one that
+ *  another run has locked, of GROMACS too, returns TERN_ERR_IO and leaves it unchanged. */
 typedef struct tern_output tern_output;
 
 /** Checks that tern_output_open() could create the file, and changes nothing. */
@@ -46,8 +49,7 @@ TERN_API tern_status tern_output_check(tern_context *ctx, const char *path);
  *  A device or a pipe is only opened. The result borrows `ctx`. */
 TERN_API tern_status tern_output_open(tern_context *ctx, const char *path, tern_output **out);
 
-/** As tern_output_open(), but a file that exists is overwritten.
- *  @return TERN_ERR_IO, with the file unchanged, if another run has locked it. */
+/** As tern_output_open(), but a file that exists is overwritten. */
 TERN_API tern_status tern_output_overwrite(tern_context *ctx, const char *path, tern_output **out);
 
 /** How far a file had been written, as a checkpoint records it. */
@@ -67,15 +69,10 @@ TERN_API tern_status tern_output_mark(tern_output *self, tern_file_mark *mark);
  *  @return TERN_ERR_IO, or TERN_ERR_FORMAT if it is shorter or differs. */
 TERN_API tern_status tern_output_verify(tern_context *ctx, const tern_file_mark *mark);
 
-/** Checks as tern_output_verify() does, cuts the file back to the mark and opens it there, locked
- *  as by tern_output_lock(). The result borrows `ctx`. */
+/** Checks as tern_output_verify() does, cuts the file back to the mark and opens it there.
+ *  The result borrows `ctx`. */
 TERN_API tern_status tern_output_append(tern_context *ctx, const tern_file_mark *mark,
                                         tern_output **out);
-
-/** Keeps other runs, of GROMACS too, from appending to the file until it is closed. Does nothing
- *  for a device or a pipe, or on a file system without locks.
- *  @return TERN_ERR_IO if another run has the lock. */
-TERN_API tern_status tern_output_lock(tern_output *self);
 
 /** Returns the path that the earlier file was renamed to, or NULL if there was none. */
 TERN_API const char *tern_output_backup(const tern_output *self);

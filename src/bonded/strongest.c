@@ -5,10 +5,13 @@
 static float entry_strength(const bonded_args *a, const bonded_list *list, int32_t entry)
 {
     int32_t slots[MAX_ARITY];
-    tern_vec3 f[MAX_ARITY];
-    entry_forces(a, a->slots.lattice, list, list->arity, list->rare, entry, slots, f, NULL);
+    tern_vec3 f[MAX_ARITY] = {{0}};
+    TERN_UNROLL
+    for (int arity = 1; arity <= MAX_ARITY; arity++)
+        if (arity == list->arity)
+            entry_forces(a, a->slots.lattice, list, arity, list->rare, entry, slots, f, NULL);
     float largest = a->slots.faults->first == FAULT_NONE ? 0.0f : INFINITY;
-    for (int k = 0; k < list->arity; k++) {
+    for (int k = 0; k < MAX_ARITY; k++) {
         const float size = hypotf(f[k].x, hypotf(f[k].y, f[k].z));
         largest = isnan(size) ? INFINITY : fmaxf(largest, size);
     }

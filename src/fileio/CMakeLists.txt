@@ -11,8 +11,10 @@ tern_add_module(fileio
     gro.c
     gro_read.c
     input.c
+    lock.c
     output.c
     pdb.c
+    replace.c
     tpr.c
     tpr_atoms.c
     tpr_features.c

@@ -1,5 +1,4 @@
-/* Opens files that exist already, and keeps two runs from writing to one. */
-#define _GNU_SOURCE /* NOLINT: the C library's switch for F_OFD_SETLK */
+/* Opens files that exist already, and marks how far they are written. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,39 +10,7 @@
 #include "fileio/input.h"
 #include "fileio/output.h"
 
-/* These locks belong to an open file rather than to a process, so they also hold between threads
- * and outlast other descriptors. They exclude the older kind, which GROMACS takes. */
-#ifdef F_OFD_SETLK
-enum { SET_LOCK = F_OFD_SETLK, GET_LOCK = F_OFD_GETLK };
-#else
-enum { SET_LOCK = F_SETLK, GET_LOCK = F_GETLK };
-#endif
-
 enum { MAX_CHECKED_SIZE = 1 << 20, UNCHECKED = -1 };
-
-static tern_status fail_in_use(const tern_output *self)
-{
-    return tern_fail(self->pool.ctx, TERN_ERR_IO,
-                     "%.800s is in use by another run; stop that one, or choose other file names",
-                     self->path);
-}
-
-static tern_status check_unlocked(const tern_output *self)
-{
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    const bool locked = fcntl(self->descriptor, GET_LOCK, &lock) == 0 && lock.l_type != F_UNLCK;
-    return locked ? fail_in_use(self) : TERN_OK;
-}
-
-tern_status tern_output_lock(tern_output *self)
-{
-    if (!self)
-        return TERN_ERR_ARGUMENT;
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (!self->regular || fcntl(self->descriptor, SET_LOCK, &lock) == 0)
-        return TERN_OK;
-    return errno == EAGAIN || errno == EACCES ? fail_in_use(self) : TERN_OK;
-}
 
 static tern_status cut(tern_output *self, int64_t size)
 {
@@ -60,7 +27,7 @@ static tern_status open_emptied(tern_output *self, output_target found, const vo
     if (self->descriptor < 0)
         return tern_output_fail(self->pool.ctx, found == TARGET_FILE ? "overwrite" : "create",
                                 self->path, errno);
-    TERN_TRY(check_unlocked(self));
+    TERN_TRY(tern_take_lock(self->pool.ctx, self->descriptor, self->path));
     return cut(self, 0);
 }
 
@@ -131,7 +98,7 @@ static tern_status open_to_verify(tern_output *self, output_target found, const 
 {
     (void)found;
     TERN_TRY(open_existing(self));
-    TERN_TRY(check_unlocked(self));
+    TERN_TRY(tern_check_unlocked(self->pool.ctx, self->path));
     return compare(self, mark);
 }
 
@@ -139,7 +106,7 @@ static tern_status open_to_append(tern_output *self, output_target found, const 
 {
     (void)found;
     TERN_TRY(open_existing(self));
-    TERN_TRY(tern_output_lock(self));
+    TERN_TRY(tern_take_lock(self->pool.ctx, self->descriptor, self->path));
     TERN_TRY(compare(self, mark));
     return cut(self, ((const tern_file_mark *)mark)->size);
 }

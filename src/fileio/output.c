@@ -19,13 +19,6 @@ tern_status tern_output_fail(tern_context *ctx, const char *action, const char *
     return tern_fail(ctx, TERN_ERR_IO, "cannot %s %.800s: %s", action, path, reason);
 }
 
-/* The length of the path up to its last slash, with the slash. */
-static size_t folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash - path) + 1 : 0;
-}
-
 /* These are links that must stay where they are, even if they lead to a regular file. */
 static bool names_descriptor(const char *path)
 {
@@ -84,6 +77,18 @@ static tern_status back_up(tern_context *ctx, const char *path, char *name)
     return tern_output_fail(ctx, "back up", path, error);
 }
 
+/* Holds the file's lock meanwhile, so that it is never taken from under another run. */
+static tern_status back_up_unused(tern_context *ctx, const char *path, char *name)
+{
+    const int old = open(path, O_WRONLY | O_CLOEXEC);
+    tern_status status = old >= 0 ? tern_take_lock(ctx, old, path) : tern_check_unlocked(ctx, path);
+    if (status == TERN_OK)
+        status = back_up(ctx, path, name);
+    if (old >= 0)
+        close(old);
+    return status;
+}
+
 static tern_status check_creation(tern_pool *scratch, const char *path, output_target found)
 {
     char *name = tern_pool_host(scratch, strlen(path) + BACKUP_EXTRA, 1);
@@ -93,8 +98,11 @@ static tern_status check_creation(tern_pool *scratch, const char *path, output_t
     name[folder] = '.';
     if (faccessat(AT_FDCWD, name, W_OK | X_OK, AT_EACCESS) != 0)
         return tern_output_fail(scratch->ctx, "create", path, errno);
+    if (found != TARGET_FILE)
+        return TERN_OK;
+    TERN_TRY(tern_check_unlocked(scratch->ctx, path));
     unsigned number = 0;
-    return found == TARGET_FILE ? find_backup(scratch->ctx, path, &number, name) : TERN_OK;
+    return find_backup(scratch->ctx, path, &number, name);
 }
 
 tern_status tern_output_check(tern_context *ctx, const char *path)
@@ -119,11 +127,11 @@ static tern_status open_fresh(tern_output *self, output_target found, const void
     if (found == TARGET_FILE) {
         char *backup = tern_pool_host(&self->pool, strlen(self->path) + BACKUP_EXTRA, 1);
         TERN_TRY(self->pool.status);
-        TERN_TRY(back_up(self->pool.ctx, self->path, backup));
+        TERN_TRY(back_up_unused(self->pool.ctx, self->path, backup));
         self->backup = backup;
     }
     self->descriptor = open(self->path, OUTPUT_FLAGS | O_CREAT | O_EXCL, 0666);
-    return self->descriptor >= 0 ? TERN_OK
+    return self->descriptor >= 0 ? tern_take_lock(self->pool.ctx, self->descriptor, self->path)
                                  : tern_output_fail(self->pool.ctx, "create", self->path, errno);
 }
 
@@ -189,6 +197,11 @@ tern_status tern_output_close(tern_output *self)
     return status;
 }
 
+void tern_output_abandon(tern_output *self)
+{
+    tern_object_destroy(&output_class, self);
+}
+
 tern_status tern_output_write(tern_output *self, const void *bytes, size_t size)
 {
     if (!self)
@@ -245,74 +258,4 @@ tern_status tern_output_check_frame(tern_output *self, const tern_frame *frame,
     TERN_REQUIRE(ctx, frame->x || !needs_positions, "the frame for %s has no positions",
                  self->path);
     return TERN_OK;
-}
-
-/* Makes a rename durable. Not every file system can, and the data are safe either way. */
-static void sync_folder(const char *path, char *name)
-{
-    const size_t length = folder_length(path);
-    memcpy(name, path, length);
-    memcpy(name + length, ".", 2);
-    const int folder = open(name, O_RDONLY | O_CLOEXEC);
-    if (folder >= 0) {
-        (void)fsync(folder);
-        close(folder);
-    }
-}
-
-static tern_status write_whole(tern_context *ctx, const char *path, const void *bytes, size_t size)
-{
-    tern_output *file;
-    TERN_TRY(tern_output_overwrite(ctx, path, &file));
-    tern_status status = tern_output_write(file, bytes, size);
-    if (status == TERN_OK)
-        status = tern_output_sync(file);
-    if (status == TERN_OK)
-        return tern_output_close(file);
-    tern_object_destroy(&output_class, file);
-    return status;
-}
-
-/* With a second link to the old file, the path never stands empty. */
-static tern_status swap_in(tern_context *ctx, const char *fresh, const char *path, const char *kept)
-{
-    bool moved = false;
-    if (kept) {
-        unlink(kept);
-        moved = link(path, kept) != 0;
-        if (moved && rename(path, kept) != 0)
-            return tern_output_fail(ctx, "create", kept, errno);
-    }
-    if (rename(fresh, path) == 0)
-        return TERN_OK;
-    const int error = errno;
-    if (moved)
-        (void)rename(kept, path);
-    return tern_output_fail(ctx, "replace", path, error);
-}
-
-tern_status tern_output_replace(tern_pool *scratch, const char *path, const void *bytes,
-                                size_t size)
-{
-    tern_context *ctx = scratch->ctx;
-    output_target found;
-    TERN_TRY(tern_output_classify(ctx, path, &found));
-    if (found == TARGET_STREAM)
-        return write_whole(ctx, path, bytes, size);
-    const size_t room = strlen(path) + sizeof ".-9223372036854775808.tmp";
-    char *fresh = tern_pool_host(scratch, room, 1), *kept = tern_pool_host(scratch, room, 1);
-    TERN_TRY(scratch->status);
-    const char *dot = strrchr(path + folder_length(path), '.');
-    const size_t stem = dot ? (size_t)(dot - path) : strlen(path);
-    snprintf(kept, room, "%.*s_prev%s", (int)stem, path, path + stem);
-    snprintf(fresh, room, "%s.%ld.tmp", path, (long)getpid());
-    unlink(fresh);
-    tern_status status = write_whole(ctx, fresh, bytes, size);
-    if (status == TERN_OK)
-        status = swap_in(ctx, fresh, path, found == TARGET_FILE ? kept : NULL);
-    if (status == TERN_OK)
-        sync_folder(path, fresh);
-    else
-        unlink(fresh);
-    return status;
 }

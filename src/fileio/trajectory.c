@@ -17,7 +17,8 @@ static void *reserve(tern_trajectory *self, frame_space *space, size_t size)
         space->memory = malloc(size + 1);
         space->size = space->memory ? size + 1 : 0;
         if (!space->memory)
-            tern_cursor_fail(c, TERN_ERR_MEMORY, "needs %zu more bytes than the host has", size);
+            tern_cursor_fail(c, TERN_ERR_MEMORY, "needs %zu more bytes of memory than the host has",
+                             size);
     }
     return c->status == TERN_OK ? space->memory : NULL;
 }

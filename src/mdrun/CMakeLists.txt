@@ -1,6 +1,7 @@
 tern_add_module(mdrun
     autopsy.c
     columns.c
+    continuation.c
     engine.c
     files.c
     forces.c

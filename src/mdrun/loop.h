@@ -42,6 +42,9 @@ static inline tern_status loop_file_status(const md_loop *loop, tern_status stat
                : tern_fail(loop->pool.ctx, status, "%s", tern_context_message(loop->host));
 }
 
+/* Sets `earlier` and `last_step`, if the run is to continue from a checkpoint. */
+tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch);
+
 /* Each runs to the end, and ends the files. */
 tern_status tern_loop_run(md_loop *loop);
 tern_status tern_loop_minimise(md_loop *loop);

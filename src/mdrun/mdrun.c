@@ -1,7 +1,5 @@
 /* Setting a run up and taking it down. */
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "mdrun/loop.h"
 #include "mdrun/verdict.h"
@@ -33,41 +31,6 @@ static tern_status read_options(md_loop *loop, const request *r)
     loop->kind = o->rerun ? RUN_RERUN : minimises ? RUN_MINIMISATION : RUN_DYNAMICS;
     if (o->step_count != TERN_STEPS_OF_INPUT)
         loop->input.parameters.step_count = o->step_count;
-    return TERN_OK;
-}
-
-/* Job scripts name the checkpoint on their first run too, so one that is missing is no error. */
-static tern_status read_checkpoint(md_loop *loop)
-{
-    tern_context *ctx = loop->pool.ctx;
-    const tern_mdrun_options *o = &loop->options;
-    const tern_system *s = &loop->input.system;
-    tern_parameters *p = &loop->input.parameters;
-    if (!o->resume)
-        return TERN_OK;
-    if (access(o->resume, F_OK) != 0 && errno == ENOENT) {
-        TERN_REQUIRE(
-            ctx, o->append != TERN_APPEND_YES,
-            "cannot append, because there is no checkpoint %s; leave out -append to start anew",
-            o->resume);
-        return TERN_OK;
-    }
-    TERN_REQUIRE(ctx, loop->kind == RUN_DYNAMICS,
-                 "a minimisation or a rerun cannot continue from the checkpoint %s; leave out -cpi",
-                 o->resume);
-    TERN_TRY(tern_cpt_read(ctx, o->resume, &loop->earlier));
-    TERN_TRY(tern_cpt_match(loop->earlier, p, s->atom_count, s->temperature_groups.count));
-    const int64_t step = tern_cpt_contents(loop->earlier)->step;
-    TERN_REQUIRE(ctx, step >= 0 && step <= INT64_MAX / 4 && p->first_step >= 0,
-                 "%s is at step %" PRId64 ", which is out of range", o->resume, step);
-    const bool further = o->step_count >= 0;
-    TERN_REQUIRE(ctx, further || p->step_count < 0 || step - p->first_step <= p->step_count,
-                 "%s is at step %" PRId64
-                 ", past the end of the run input; extend that with gmx convert-tpr",
-                 o->resume, step);
-    loop->last_step = further             ? step + o->step_count
-                      : p->step_count < 0 ? INT64_MAX
-                                          : p->first_step + p->step_count;
     return TERN_OK;
 }
 
@@ -148,7 +111,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     tern_context *ctx = scratch->ctx;
     loop->started = loop->checkpointed = wall_seconds();
     TERN_TRY(read_options(loop, arguments));
-    TERN_TRY(read_checkpoint(loop));
+    TERN_TRY(tern_loop_read_checkpoint(loop, scratch));
     TERN_TRY(adapt_input(loop));
     TERN_TRY(create_engine(loop));
     for (int i = 0; i < CHUNKS_AHEAD; i++)

@@ -111,8 +111,6 @@ tern_status tern_files_open(run_files *self)
         if (self->paths[file])
             TERN_TRY(tern_files_open_one(self, file));
     self->log.file = self->files[FILE_LOG];
-    if (self->log.file)
-        TERN_TRY(tern_output_lock(self->log.file));
     if (self->marks[FILE_LOG].path)
         TERN_TRY(tern_log_line(&self->log,
                                "\n-----------------------------------------------------------"));

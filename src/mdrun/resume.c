@@ -52,6 +52,21 @@ static tern_named_array describe_box(const char *name, const tern_cell *c, doubl
     return (tern_named_array){name, TERN_ELEMENT_DOUBLE, 6, box};
 }
 
+/* FNV-1a over the words of the masses and charges. Checkpoints store it, so it never changes. */
+static uint64_t fingerprint(const tern_system *s)
+{
+    uint64_t hash = 0xcbf29ce484222325u;
+    for (size_t i = 0; i < s->atom_count; i++) {
+        /* Adding zero drops the sign of a negative one. */
+        const float values[2] = {s->masses[i] + 0.0f, s->charges ? s->charges[i] + 0.0f : 0.0f};
+        uint32_t words[2];
+        memcpy(words, values, sizeof words);
+        for (int k = 0; k < 2; k++)
+            hash = (hash ^ words[k]) * 0x100000001b3u;
+    }
+    return hash;
+}
+
 tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *frame,
                                   checkpoint_room *room)
 {
@@ -75,6 +90,8 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
         *next++ = (tern_named_array){f->name, f->element, f->count,
                                      (const char *)saved->state + f->offset};
     *next++ = describe_box("box", &saved->cell, room->boxes[LIST_STAGES]);
+    room->fingerprint = fingerprint(&e->input->system);
+    *next++ = (tern_named_array){"system", TERN_ELEMENT_INT64, 1, &room->fingerprint};
     if (!(frame->plan & PLAN_SEARCH)) {
         describe_lists(&e->lists, room->lists);
         room->list_origin = e->schedule.list_origin;
@@ -96,6 +113,12 @@ static const void *find(const tern_cpt *cpt, const char *name, tern_element elem
 {
     const tern_named_array *array = tern_cpt_find(cpt, name);
     return array && array->element == element && array->count == count ? array->values : NULL;
+}
+
+bool tern_is_same_system(const tern_cpt *cpt, const tern_system *system)
+{
+    const uint64_t *stored = find(cpt, "system", TERN_ELEMENT_INT64, 1);
+    return !stored || !system->masses || *stored == fingerprint(system);
 }
 
 /* Sets the unrounded box and the positions. */

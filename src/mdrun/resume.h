@@ -20,13 +20,17 @@ typedef struct checkpoint_room {
     exported_state state;
     double lists[4], boxes[1 + LIST_STAGES][6];
     int64_t list_origin;
-    tern_named_array arrays[MAX_STATE_FIELDS + 3 + 2 * LIST_STAGES];
+    uint64_t fingerprint;
+    tern_named_array arrays[MAX_STATE_FIELDS + 4 + 2 * LIST_STAGES];
 } checkpoint_room;
 
 /* All but the part's number, the energy history and the files. It reads only what is constant in
  * the engine, so any thread may call it. */
 tern_checkpoint tern_describe_run(const tern_engine *engine, const output_frame *frame,
                                   checkpoint_room *room);
+
+/* False if the checkpoint is known to be of atoms with other masses or charges. */
+bool tern_is_same_system(const tern_cpt *cpt, const tern_system *system);
 
 /* Moves an engine that has not run yet to the checkpoint's step. */
 tern_status tern_resume(tern_engine *engine, const tern_cpt *cpt, const energy_columns *columns);

@@ -47,6 +47,7 @@ TEST_F(Append, ContinuesFromTheMark)
     take_mark();
     EXPECT_EQ(checksum(), "900150983cd24fb0d6963f7d28e17f72"); // RFC 1321
     put(" lost");
+    file.out();
     ok(tern_output_verify(ctx, &mark));
     EXPECT_EQ(contents(name), "abc lost");
     ok(tern_output_append(ctx, &mark, file.out()));
@@ -95,13 +96,14 @@ TEST_F(Append, ChecksTheLastMebibyteOfAHugeFile)
 TEST_F(Append, ALockKeepsOthersOutUntilItsFileIsClosed)
 {
     create("log");
-    ok(tern_output_lock(file));
     put("abc");
     take_mark();
     put("def");
     expect_refusal(TERN_ERR_IO, "in use by another run");
     tern_output *other = nullptr;
     EXPECT_EQ(tern_output_overwrite(ctx, name.c_str(), &other), TERN_ERR_IO);
+    EXPECT_EQ(tern_output_open(ctx, name.c_str(), &other), TERN_ERR_IO);
+    EXPECT_EQ(tern_output_check(ctx, name.c_str()), TERN_ERR_IO);
     EXPECT_EQ(contents(name), "abcdef");
     ok(tern_output_append(ctx, &mark, file.out()));
     expect_refusal(TERN_ERR_IO, "in use by another run");
@@ -121,7 +123,6 @@ TEST_F(Append, OverwritesWithoutABackup)
 TEST_F(Append, PassesOverADevice)
 {
     ok(tern_output_open(ctx, "/dev/null", file.out()));
-    ok(tern_output_lock(file));
     put("abc");
     take_mark();
     EXPECT_EQ(mark.checked_size, -1);

@@ -19,6 +19,7 @@ protected:
     // Returns the backup's path, or nothing.
     std::string write(const std::string &name, const std::string &text)
     {
+        file.out();
         ok(tern_output_check(ctx, name.c_str()));
         ok(tern_output_open(ctx, name.c_str(), file.out()));
         ok(tern_output_write(file, text.data(), text.size()));

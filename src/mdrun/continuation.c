@@ -1,0 +1,84 @@
+/* Finding the checkpoint that a run continues from, and checking that it belongs to the run. */
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "fileio/output.h"
+#include "mdrun/loop.h"
+
+static bool is_missing(const char *path)
+{
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
+/* Adds to the context's message. */
+static void offer_previous(tern_context *ctx, const char *previous)
+{
+    char problem[sizeof ctx->message];
+    memcpy(problem, ctx->message, sizeof problem);
+    tern_cpt *cpt = NULL;
+    const bool sound = tern_cpt_read(ctx, previous, &cpt) == TERN_OK;
+    memcpy(ctx->message, problem, sizeof problem);
+    if (sound)
+        tern_extend_message(ctx,
+                            "; to continue from the one before, at step %" PRId64 ", use -cpi %s",
+                            tern_cpt_contents(cpt)->step, previous);
+    else
+        tern_extend_message(ctx, "; there is no sound earlier one in %s", previous);
+    tern_cpt_destroy(cpt);
+}
+
+/* Job scripts name the checkpoint on their first run too, so one that is missing is no error,
+ * unless an earlier one shows that the run had begun. */
+static tern_status start_anew(const md_loop *loop, const char *previous)
+{
+    tern_context *ctx = loop->pool.ctx;
+    const tern_mdrun_options *o = &loop->options;
+    TERN_REQUIRE(ctx, access(previous, F_OK) != 0,
+                 "there is no checkpoint %.400s, but there is %.400s; name that with -cpi to "
+                 "continue from it, or remove it to start anew",
+                 o->resume, previous);
+    TERN_REQUIRE(
+        ctx, o->append != TERN_APPEND_YES,
+        "cannot append, because there is no checkpoint %s; leave out -append to start anew",
+        o->resume);
+    return TERN_OK;
+}
+
+tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch)
+{
+    tern_context *ctx = loop->pool.ctx;
+    const tern_mdrun_options *o = &loop->options;
+    const tern_system *s = &loop->input.system;
+    tern_parameters *p = &loop->input.parameters;
+    if (!o->resume)
+        return TERN_OK;
+    const char *previous = tern_previous_path(scratch, o->resume);
+    TERN_TRY(scratch->status);
+    if (is_missing(o->resume))
+        return start_anew(loop, previous);
+    TERN_REQUIRE(ctx, loop->kind == RUN_DYNAMICS,
+                 "a minimisation or a rerun cannot continue from the checkpoint %s; leave out -cpi",
+                 o->resume);
+    const tern_status status = tern_cpt_read(ctx, o->resume, &loop->earlier);
+    if (status == TERN_ERR_FORMAT)
+        offer_previous(ctx, previous);
+    TERN_TRY(status);
+    TERN_TRY(tern_cpt_match(loop->earlier, p, s->atom_count, s->temperature_groups.count));
+    TERN_REQUIRE(ctx, tern_is_same_system(loop->earlier, s),
+                 "%.600s is of another system: its atoms have other masses or charges than the run "
+                 "input's; to start from its state anyway, give it to gmx grompp -t",
+                 o->resume);
+    const int64_t step = tern_cpt_contents(loop->earlier)->step;
+    TERN_REQUIRE(ctx, step >= 0 && step <= INT64_MAX / 4 && p->first_step >= 0,
+                 "%s is at step %" PRId64 ", which is out of range", o->resume, step);
+    const bool further = o->step_count >= 0;
+    TERN_REQUIRE(ctx, further || p->step_count < 0 || step - p->first_step <= p->step_count,
+                 "%s is at step %" PRId64
+                 ", past the end of the run input; extend that with gmx convert-tpr",
+                 o->resume, step);
+    loop->last_step = further             ? step + o->step_count
+                      : p->step_count < 0 ? INT64_MAX
+                                          : p->first_step + p->step_count;
+    return TERN_OK;
+}
