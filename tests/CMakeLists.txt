@@ -12,11 +12,24 @@ foreach(folder IN LISTS folders)
     add_executable(${folder}_tests ${sources})
     target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_compile_options(${folder}_tests PRIVATE -O1)
-    target_link_libraries(${folder}_tests PRIVATE tern GTest::gtest_main)
+    target_link_libraries(${folder}_tests PRIVATE
+        $<IF:$<STREQUAL:${folder},faults>,tern_static,tern> GTest::gtest_main)
     set_target_properties(${folder}_tests PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_link_libraries(fuzz_tests PRIVATE ${TERN_MD_LIBRARY})
+
+set(wrapped malloc calloc posix_memalign free write rename link)
+if(TERN_CUDA)
+    list(APPEND wrapped cudaMalloc cudaHostAlloc cudaFree cudaFreeHost cudaDriverGetVersion
+        cudaGetDeviceCount cudaGetDeviceProperties cudaGetDeviceProperties_v2 cudaSetDevice
+        cudaFuncGetAttributes)
+    target_link_libraries(faults_tests PRIVATE CUDA::toolkit)
+endif()
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+target_link_options(faults_tests PRIVATE ${wrapped})
+target_sources(faults_tests PRIVATE faults/injection.cpp)
+target_compile_definitions(faults_tests PRIVATE TERN_HAVE_CUDA=$<BOOL:${TERN_CUDA}>)
 
 # It skips itself where gmx, MDAnalysis or pyedr is missing.
 find_program(TERN_PYTHON python3)

@@ -60,6 +60,29 @@ TEST_P(Dynamics, ConservesEnergyWithoutCoupling)
     EXPECT_LT(frames.back().value.at("Constr. rmsd"), 1e-5);
 }
 
+TEST_P(Dynamics, ErrsAsTheSquareOfTheTimeStep)
+{
+    settings.thermostat = TERN_THERMOSTAT_NONE;
+    settings.piston.kind = TERN_BAROSTAT_NONE;
+    settings.drift_tolerance = 1e-5;
+    options.overwrite = true;
+    std::vector<double> errors;
+    for (const int32_t parts : {1, 2}) {
+        settings.time_step = 0.002 / parts;
+        settings.step_count = 100 * parts;
+        every.sample = every.energies = parts;
+        ok(run());
+        // The second difference leaves out drift and the slow part, which is not alike in the two.
+        const auto frames = energies();
+        const auto total = [&](size_t k) { return frames[k].value.at("Total Energy"); };
+        double squares = 0;
+        for (size_t k = 4; k + 2 < frames.size(); k++)
+            squares += std::pow(total(k - 2) - 2 * total(k) + total(k + 2), 2);
+        errors.push_back(std::sqrt(squares));
+    }
+    EXPECT_NEAR(errors[0] / errors[1], 4, 0.7);
+}
+
 TEST_P(Dynamics, AccountsForStochasticBaths)
 {
     expect_conserved(TERN_THERMOSTAT_V_RESCALE, TERN_BAROSTAT_C_RESCALE);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -137,6 +138,38 @@ TEST_F(Program, RefusesBadArgumentsInOneLine)
     expect_refused("-s 'no\nsuch'", "such.tpr");
     expect_refused("-c nowhere/out.gro", "nowhere/out.gro");
     expect_refused("-nstlist 100000", "-nstlist");
+}
+
+TEST_F(Program, AnnouncesTheCpuOrRefusesItWhereThereIsNoGpu)
+{
+    const std::string hidden = "CUDA_VISIBLE_DEVICES=";
+    EXPECT_EQ(run("-nb gpu", hidden), 1);
+    EXPECT_TRUE(contains(said, "cannot use a GPU: ")) << said;
+    EXPECT_EQ(folder.names(), Names{"topol.tpr"});
+    ASSERT_EQ(run("-nsteps 0", hidden), 0) << said;
+    EXPECT_TRUE(contains(said, "Running on the CPU: ")) << said;
+    EXPECT_TRUE(contains(contents(folder / "md.log"), "Running on the CPU: "));
+}
+
+// Root may write anywhere, unless it gives up that right.
+TEST_F(Program, RefusesAnUnwritableFolderBeforeItStarts)
+{
+    const std::string plain_user = geteuid() == 0 ? "setpriv --bounding-set=-dac_override" : "";
+    if (run("-version", plain_user) != 0)
+        GTEST_SKIP() << "root's rights cannot be dropped: " << said;
+    fs::create_directory(folder / "closed");
+    fs::permissions(folder / "closed", fs::perms::owner_read | fs::perms::owner_exec);
+    for (const std::string flag : {"-g", "-e", "-x", "-c", "-cpo"}) {
+        EXPECT_EQ(run(flag + " closed/md", plain_user), 1);
+        EXPECT_TRUE(contains(said, "closed/md.") && contains(said, "Permission denied")) << said;
+        EXPECT_EQ(folder.names(), (Names{"closed", "topol.tpr"}));
+    }
+}
+
+TEST_F(Program, ReportsALimitOnFileSizesAsAFullDisk)
+{
+    EXPECT_EQ(run("-nsteps 0", "ulimit -f 50 &&"), 1);
+    EXPECT_TRUE(contains(said, "state.cpt") && contains(said, "too large")) << said;
 }
 
 TEST_F(Program, RefusesATruncatedInputInOneLine)

@@ -1,6 +1,8 @@
 // Runs that stop and continue, against runs that do not.
 #include <cmath>
+#include <functional>
 #include <random>
+#include <utility>
 
 #include <tern/checkpoint.h>
 
@@ -139,6 +141,63 @@ TEST_P(Resume, RefusesWhatDoesNotFitAndChangesNothing)
     EXPECT_EQ(run(), TERN_ERR_FORMAT);
     EXPECT_TRUE(says("md.cpt"));
     EXPECT_TRUE(contents(folder / "md.log") == log);
+}
+
+TEST_P(Resume, RefusesAnotherSystemOfTheSameSize)
+{
+    options.step_count = 2;
+    ok(run());
+    std::vector<float> charges(input.system.charges,
+                               input.system.charges + input.system.atom_count);
+    std::swap(charges[0], charges[1]);
+    input.system.charges = charges.data();
+    EXPECT_EQ(run(), TERN_ERR_ARGUMENT);
+    EXPECT_TRUE(says("another system"));
+}
+
+TEST_P(Resume, PointsFromADamagedOrLostCheckpointToTheOneBefore)
+{
+    options.step_count = 2;
+    ok(run());
+    ok(run());
+    const std::string log = contents(folder / "md.log");
+    std::fstream(folder / "md.cpt", std::ios::in | std::ios::out).seekp(5000) << "damage";
+    EXPECT_EQ(run(), TERN_ERR_FORMAT);
+    EXPECT_TRUE(says("md.cpt is damaged") && says("step 2, use -cpi " + folder / "md_prev.cpt"))
+        << tern_context_message(ctx);
+    std::filesystem::remove(folder / "md.cpt");
+    EXPECT_EQ(run(), TERN_ERR_ARGUMENT);
+    EXPECT_TRUE(says("md_prev.cpt"));
+    EXPECT_TRUE(contents(folder / "md.log") == log);
+}
+
+TEST_P(Resume, ASecondRunOnTheSameFilesIsRefusedAndHarmsNothing)
+{
+    ok(run("whole"));
+    std::function<void()> rivals = [&] {
+        const tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
+        Owned<tern_context> other(tern_context_destroy);
+        ASSERT_EQ(tern_context_create(&host, other.out()), TERN_OK);
+        for (int way = 0; way < 4; way++) {
+            tern_mdrun_options second = options;
+            second.progress = nullptr;
+            second.resume = way == 0 ? options.resume : nullptr;
+            second.overwrite = way == 1;
+            second.log = way == 2 ? nullptr : options.log;
+            EXPECT_EQ(tern_mdrun(other, &input, &second), TERN_ERR_IO);
+            EXPECT_TRUE(contains(tern_context_message(other), "in use by another run"));
+        }
+    };
+    options.data = &rivals;
+    options.progress = [](void *data, const tern_progress *) {
+        const auto once = std::exchange(*static_cast<std::function<void()> *>(data), nullptr);
+        if (once)
+            once();
+        return false;
+    };
+    ok(run());
+    EXPECT_FALSE(rivals);
+    expect_same_files();
 }
 
 ON_BOTH_BACKENDS(Resume);

@@ -1,0 +1,141 @@
+// Each allocation of a whole run fails in turn.
+#include <tern/ewald.h>
+
+#include "faults/injection.h"
+#include "mdrun/run.h"
+
+namespace
+{
+
+class Allocation : public PeptideTest
+{
+protected:
+    // `work` is given a context of its own, and must leave nothing behind. It may do without an
+    // allocation, and then ends as it does with all.
+    void fail_each(const std::function<tern_status(tern_context *)> &work,
+                   tern_status usual = TERN_OK)
+    {
+        long refused = 0;
+        for (long failing = 0;; failing++) {
+            const long live = allocations.live;
+            allocations.made = 0, allocations.failing = failing;
+            tern_context_options where = TERN_CONTEXT_OPTIONS_INIT;
+            where.backend = GetParam(), where.thread_count = 1;
+            tern_context *own = nullptr;
+            tern_status status = tern_context_create(&where, &own);
+            status = status == TERN_OK ? work(own) : status;
+            const std::string message = own ? tern_context_message(own) : "out of memory";
+            tern_context_destroy(own);
+            allocations.failing = -1;
+            ASSERT_EQ(allocations.live, live) << "allocation " << failing << ": " << message;
+            if (allocations.made <= failing) {
+                EXPECT_EQ(status, usual) << message;
+                EXPECT_GT(refused, 3) << "only the context was refused";
+                return;
+            }
+            refused += status != usual;
+            ASSERT_TRUE(status == usual ||
+                        (status == TERN_ERR_MEMORY && contains(message, "memory")))
+                << "allocation " << failing << ": " << tern_status_string(status) << ", "
+                << message;
+        }
+    }
+
+    void use(const char *name)
+    {
+        ok(tern_tpr_read(ctx, name, tpr.out()));
+        input = *tern_tpr_input(tpr);
+    }
+
+    // The cheapest system with a mesh, for runs that differ only after their set-up.
+    void shorten()
+    {
+        options.overwrite = true;
+        options.keep_mesh = true;
+        every.search = 2;
+        settings.step_count = 2;
+        settings.drift_tolerance = 0.0, settings.list_radius = 1.0;
+        every.positions = every.forces = every.compressed = 2;
+    }
+};
+
+TEST_P(Allocation, InReadingAnInput)
+{
+    fail_each([](tern_context *own) {
+        Owned<tern_tpr> read(tern_tpr_destroy);
+        return tern_tpr_read(own, "tests/fileio/data/everything.tpr", read.out());
+    });
+}
+
+TEST_P(Allocation, InChoosingAMesh)
+{
+    tern_pme_options given = TERN_PME_OPTIONS_INIT;
+    given.split = settings.pair_model.split;
+    std::copy_n(settings.mesh, 3, given.mesh);
+    fail_each([&](tern_context *own) {
+        tern_pme_choice choice;
+        return tern_pme_choose(own, &given, settings.pair_model.coulomb_cutoff, &input.box,
+                               input.system.atom_count, input.system.charges, &choice);
+    });
+}
+
+TEST_P(Allocation, InARunThatChoosesItsLists)
+{
+    options.overwrite = true;
+    settings.pair_model.coulomb = TERN_COULOMB_REACTION_FIELD;
+    options.search_interval = 10;
+    settings.step_count = 0;
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
+TEST_P(Allocation, InARunWithRareTerms)
+{
+    use("tests/bonded/data/rare.tpr");
+    options.overwrite = true;
+    settings.step_count = 0;
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
+TEST_P(Allocation, InAContinuation)
+{
+    shorten();
+    resumes = true;
+    ok(run());
+    const std::string checkpoint = contents(folder / "md.cpt");
+    fail_each([&](tern_context *own) {
+        std::ofstream(folder / "md.cpt", std::ios::binary) << checkpoint;
+        return run("md", own);
+    });
+}
+
+TEST_P(Allocation, InAMinimisation)
+{
+    shorten();
+    settings.integrator = TERN_INTEGRATOR_CONJUGATE_GRADIENT;
+    settings.minimiser = {10.0, 0.01, 1000};
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
+TEST_P(Allocation, InARerun)
+{
+    shorten();
+    ok(run("first"));
+    const std::string frames = folder / "first.xtc";
+    options.rerun = frames.c_str();
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
+TEST_P(Allocation, InExplainingAnInstability)
+{
+    use("tests/bonded/data/rare.tpr");
+    options.overwrite = true;
+    settings.step_count = 20;
+    const std::string last_good = folder / "last_good.gro";
+    options.last_good = last_good.c_str();
+    settings.time_step = 1.0;
+    fail_each([&](tern_context *own) { return run("md", own); }, TERN_ERR_UNSTABLE);
+}
+
+ON_BOTH_BACKENDS(Allocation);
+
+} // namespace
