@@ -1,0 +1,72 @@
+"""Runs without coupling."""
+
+import math
+
+import numpy as np
+
+from .estimates import slope
+from .report import COLOURS, Findings
+from .runs import PME, TERN, Lab, Run, Settings, System, existing, lasting
+
+ISOLATED: Settings = {"continuation": "yes", "constraints": "h-bonds", "comm-mode": "none"}
+
+
+def drift(lab: Lab) -> Findings:
+    """Runs without coupling, at the default `verlet-buffer-tolerance`, of TIP3P water and of
+    dihydrofolate reductase in water (amber-24k). Drift is in 10⁻⁶ kJ/(mol ps) per atom. Tern's must
+    not be larger than GROMACS's by over twice their combined error."""
+    folder = existing(lab.shared / "bench/dhfr-amber")
+    protein = System(folder / "conf.gro", folder / "topol.top")
+    cases = [
+        ("Water", lab.water("tip3p"), lab.length(200, 1000), 0.9),
+        ("Protein", protein, lab.length(20, 500), 1.0),
+    ]
+    found = Findings()
+    found.table("System", "ps", "Tern", "GROMACS")
+    panels = found.plots(*[(f"{case[0]}: time (ps)", "Energy (J/mol per atom)") for case in cases])
+    for panel, (name, system, length, cutoff) in zip(panels, cases, strict=True):
+        settings = [PME, ISOLATED, {"rcoulomb": cutoff, "rvdw": cutoff}]
+        tpr = lab.prepare(f"nve-{name}", system, *settings, lasting(length, length / 270))
+        drifts = []
+        for run in lab.both(tpr):
+            columns = run.energies(skip=0.02)
+            energy = columns["Total Energy"] / system.atom_count
+            drifts.append(slope(columns["Time"], 1e6 * energy))
+            change = 1e3 * (energy - energy[:10].mean())
+            panel.plot(columns["Time"], change, color=COLOURS[run.engine], label=run.engine, lw=1)
+        ours, theirs = drifts
+        allowed = abs(theirs.value) + 2 * math.hypot(ours.error, theirs.error)
+        found.row(abs(ours.value) <= allowed, name, f"{length:g}", ours, theirs)
+    return found
+
+
+def time_step(lab: Lab) -> Findings:
+    """The total energy of water fluctuates as the square of the time step. Each run lasts 2 ps, and
+    a straight line is taken off. The buffer's tolerance is 10⁻⁵, so that missed pairs do not hide
+    the shortest step's error. Halving the step must divide the fluctuation by 3.4 to 4.7."""
+    steps = (0.004, 0.002, 0.001, 0.0005)
+    water, tight = lab.water("tip3p"), {"verlet-buffer-tolerance": 1e-5, "nstlist": 2}
+    runs = [
+        Run(lab.prepare(f"dt-{1e6 * dt:.0f}", water, PME, ISOLATED, tight, lasting(2, 0, dt)), TERN)
+        for dt in steps
+    ]
+    lab.carry_out(runs)
+    spreads = []
+    for run in runs:
+        columns = run.energies(skip=0.05)
+        time, energy = columns["Time"], columns["Total Energy"]
+        spreads.append(float(np.std(energy - np.polyval(np.polyfit(time, energy, 1), time))))
+    found = Findings()
+    found.table("Steps (fs)", "Fluctuations (kJ/mol)", "Ratio", "Expected")
+    for k in range(len(steps) - 1):
+        ratio = spreads[k] / spreads[k + 1]
+        pair = f"{1e3 * steps[k]:g}, {1e3 * steps[k + 1]:g}"
+        sizes = f"{spreads[k]:.3g}, {spreads[k + 1]:.3g}"
+        found.row(3.4 < ratio < 4.7, pair, sizes, f"{ratio:.2f}", 4)
+    (panel,) = found.plots(("Time step (fs)", "Fluctuation (kJ/mol)"))
+    fs = 1e3 * np.array(steps)
+    panel.loglog(fs, spreads[1] * (fs / fs[1]) ** 2, color="grey", label="dt²")
+    panel.loglog(fs, spreads, "o", color=COLOURS[TERN], label=TERN)
+    panel.set_xticks(fs, [f"{value:g}" for value in fs])
+    panel.set_xticks([], minor=True)
+    return found
