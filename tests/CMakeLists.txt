@@ -12,8 +12,12 @@ foreach(folder IN LISTS folders)
     add_executable(${folder}_tests ${sources})
     target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_compile_options(${folder}_tests PRIVATE -O1)
-    target_link_libraries(${folder}_tests PRIVATE
-        $<IF:$<STREQUAL:${folder},faults>,tern_static,tern> GTest::gtest_main)
+    set(library tern)
+    if(folder STREQUAL faults)
+        # With the static runtime, its own allocations would be wrapped too.
+        set(library $<TARGET_NAME_IF_EXISTS:CUDA::cudart> tern_static)
+    endif()
+    target_link_libraries(${folder}_tests PRIVATE ${library} GTest::gtest_main)
     set_target_properties(${folder}_tests PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
@@ -24,7 +28,6 @@ if(TERN_CUDA)
     list(APPEND wrapped cudaMalloc cudaHostAlloc cudaFree cudaFreeHost cudaDriverGetVersion
         cudaGetDeviceCount cudaGetDeviceProperties cudaGetDeviceProperties_v2 cudaSetDevice
         cudaFuncGetAttributes)
-    target_link_libraries(faults_tests PRIVATE CUDA::toolkit)
 endif()
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_link_options(faults_tests PRIVATE ${wrapped})

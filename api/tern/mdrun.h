@@ -68,8 +68,8 @@ typedef struct tern_mdrun_options {
 
 /** Runs to the end. No file is touched until the input has been accepted, and files that exist are
  *  backed up. One more thread writes the output.
- *  @return TERN_ERR_UNSTABLE if the system blew up. The message then has the step, the term and
- *  atoms at fault, and advice; the files hold the frames before that step. */
+ *  @return TERN_ERR_UNSTABLE if the system blew up. In dynamics the message then has the step, the
+ *  term and atoms at fault, and advice; the files hold the frames before that step. */
 TERN_API tern_status tern_mdrun(tern_context *ctx, const tern_run_input *input,
                                 const tern_mdrun_options *options);
 

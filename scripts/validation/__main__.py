@@ -40,7 +40,7 @@ def parse() -> argparse.Namespace:
     option("--scale", type=float, default=1.0, help="a factor on the lengths of the runs")
     option("--jobs", type=int, help="runs at once; by default one per core, or one on a GPU")
     option("--mdrun", type=path, default=ROOT / "build/bin/mdrun", help="with the tests beside it")
-    option("--work", type=path, help="a folder whose finished runs are kept and not repeated")
+    option("--work", type=path, help="keeps runs and fuzzers' logs, which are not repeated")
     option("--page", type=path, default=ROOT / "docs/validation.md", help="where to write")
     option("--shared", type=path, default=ROOT / "../shared", help="the folder of larger systems")
     option("--nist", type=path, default=ROOT / "../nist", help="NIST's *_sample_config_*.txt files")

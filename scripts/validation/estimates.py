@@ -36,7 +36,11 @@ def block_mean(series: Array) -> Estimate:
 
 
 def slope(times: Array, series: Array) -> Estimate:
-    """The mean rise between block means. Their differences telescope into the whole rise, and their
-    scatter allows for a series that wanders as well as one that fluctuates."""
+    """The mean rise between block means. Successive rises are independent where a series wanders,
+    and cancel where it only fluctuates; their covariance tells how far each holds."""
     t, y = (np.array([b.mean() for b in np.array_split(a, BLOCKS + 1)]) for a in (times, series))
-    return mean_of(np.diff(y) / np.diff(t))
+    rises = np.diff(y) / np.diff(t)
+    off = rises - rises.mean()
+    variance, covariance = off @ off / (BLOCKS - 1), off[1:] @ off[:-1] / (BLOCKS - 1)
+    squared = max(variance + 2 * covariance, variance / BLOCKS) / BLOCKS
+    return Estimate(float(rises.mean()), math.sqrt(squared))

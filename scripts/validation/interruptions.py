@@ -43,18 +43,26 @@ def intervals(lab: Lab) -> Findings:
     return found
 
 
-def kill_at_random(command: list[str], folder: Path, delay: float, in_checkpoint: bool) -> bool:
-    """Returns whether the run was killed before its end. Any other failure raises."""
-    writing = folder / "md.cpt.tmp"
+def half_written(folder: Path) -> int | None:
+    """When a checkpoint that is not in its place yet was last changed."""
+    try:
+        return (folder / "md.cpt.tmp").stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+def kill(command: list[str], folder: Path, delay: float, await_checkpoint: bool) -> bool | None:
+    """Returns whether that came in the writing of a checkpoint, or None if the run had ended."""
+    before = (None, half_written(folder))
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         time.sleep(delay)
-        while in_checkpoint and process.poll() is None and not writing.exists():
+        while await_checkpoint and process.poll() is None and half_written(folder) in before:
             pass
         process.kill()
         said = process.communicate()[1]
     if process.returncode not in (0, -signal.SIGKILL):
         raise RuntimeError(f"a continuation failed: {said}")
-    return process.returncode != 0
+    return half_written(folder) not in before if process.returncode else None
 
 
 def kills(lab: Lab) -> Findings:
@@ -80,9 +88,12 @@ def kills(lab: Lab) -> Findings:
         shutil.rmtree(cut)
         cut.mkdir()
         again = [*command, "-cpi", "-cpt", "0"]
-        while kill_at_random(again, cut, generator.uniform(0, longest), generator.random() < 1 / 3):
+        while True:
+            hit = kill(again, cut, generator.uniform(0, longest), generator.random() < 1 / 3)
+            if hit is None:
+                break
             killed += 1
-            inside += (cut / "md.cpt.tmp").exists()
+            inside += hit
         ended += 1
         equal += all(same(cut / f"md{kind}", whole / f"md{kind}") for kind in COMPARED)
     found = Findings()

@@ -1,8 +1,9 @@
 """Preparing systems, and running them with Tern and with GROMACS.
 
-A run whose final structure is in the work folder is not repeated.
+A run that the same program has finished in the work folder is not repeated.
 """
 
+import hashlib
 import os
 import subprocess
 import warnings
@@ -111,6 +112,7 @@ class Lab:
         for engine in ENGINES:
             for stale in self.work.glob(f"{name}-{engine}*"):
                 stale.unlink()
+        tpr.unlink(missing_ok=True)
         mdp.write_text(text)
         index = system.topology.with_name("index.ndx")
         sources = ["-f", mdp, "-c", system.structure, "-p", system.topology]
@@ -125,9 +127,17 @@ class Lab:
         return [str(w) for w in [*program, *options, "-s", run.tpr, "-deffnm", run.output("")]]
 
     def carry_out(self, runs: Iterable[Run]) -> None:
+        stamps = {TERN: hashlib.sha256(self.mdrun.read_bytes()).hexdigest(), GROMACS: GROMACS}
+
         def once(run: Run) -> None:
-            if not run.output(".gro").exists():
-                call(self.command(run), self.work)
+            done = run.output(".done")
+            if done.exists() and done.read_text() == stamps[run.engine]:
+                return
+            done.unlink(missing_ok=True)
+            said = call(self.command(run), self.work)
+            if "asked to stop" in said or "Received the" in said:  # both then end without an error
+                raise RuntimeError(f"{run.output('')} was stopped by a signal")
+            done.write_text(stamps[run.engine])
 
         with ThreadPoolExecutor(self.jobs) as pool:
             list(pool.map(once, runs))

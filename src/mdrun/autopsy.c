@@ -1,6 +1,7 @@
 /* After an instability, the steps since the last search are repeated one at a time. They give the
  * same bits, so that finds the step that failed and the last one before any atom ran away. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "mdrun/loop.h"
 #include "mdrun/verdict.h"
@@ -120,7 +121,9 @@ tern_status tern_loop_explain(md_loop *loop)
     const tern_fault fault = ctx->reported;
     int64_t step = 0;
     TERN_TRY(tern_download(ctx, &step, &loop->engine->clock->step, sizeof step));
-    (void)tern_writer_drain(loop->writer);
+    char unwritten[sizeof ctx->message] = "";
+    if (tern_writer_drain(loop->writer) != TERN_OK)
+        memcpy(unwritten, ctx->message, sizeof unwritten);
     tern_pool scratch = tern_pool_of(ctx);
     const bool explained = examine(loop, &scratch, step + CHUNK_STEPS);
     tern_pool_clear(&scratch);
@@ -128,5 +131,7 @@ tern_status tern_loop_explain(md_loop *loop)
         tern_set_message(ctx,
                          "the system became unstable within %d steps from step %" PRId64 ": %s",
                          CHUNK_STEPS, step, tern_describe_fault(fault));
+    if (*unwritten)
+        tern_extend_message(ctx, ". Some frames before it are missing: %s", unwritten);
     return TERN_ERR_UNSTABLE;
 }

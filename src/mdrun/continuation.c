@@ -20,8 +20,7 @@ static void offer_previous(tern_context *ctx, const char *previous)
     const bool sound = tern_cpt_read(ctx, previous, &cpt) == TERN_OK;
     memcpy(ctx->message, problem, sizeof problem);
     if (sound)
-        tern_extend_message(ctx,
-                            "; to continue from the one before, at step %" PRId64 ", use -cpi %s",
+        tern_extend_message(ctx, "; to continue from step %" PRId64 ", copy %s over it",
                             tern_cpt_contents(cpt)->step, previous);
     else
         tern_extend_message(ctx, "; there is no sound earlier one in %s", previous);
@@ -35,8 +34,8 @@ static tern_status start_anew(const md_loop *loop, const char *previous)
     tern_context *ctx = loop->pool.ctx;
     const tern_mdrun_options *o = &loop->options;
     TERN_REQUIRE(ctx, access(previous, F_OK) != 0,
-                 "there is no checkpoint %.400s, but there is %.400s; name that with -cpi to "
-                 "continue from it, or remove it to start anew",
+                 "there is no checkpoint %.400s, but there is %.400s; copy that into its place "
+                 "to continue, or remove it to start anew",
                  o->resume, previous);
     TERN_REQUIRE(
         ctx, o->append != TERN_APPEND_YES,

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "mdrun/molecules.h"
 
@@ -92,6 +93,9 @@ static void release(void *object)
 {
     run_files *self = object;
     (void)close_files(self);
+    if (self->lock)
+        unlink(self->lock_path);
+    (void)tern_output_close(self->lock);
     tern_molecules_destroy(self->molecules);
 }
 

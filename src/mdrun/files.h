@@ -30,6 +30,8 @@ typedef struct run_files {
     const char *paths[FILE_COUNT];    /* NULL for one that is not written */
     tern_file_mark marks[FILE_COUNT]; /* with a path for one that is appended to */
     tern_output *files[FILE_COUNT];
+    const char *lock_path; /* stands in for the checkpoint, which is replaced and cannot be held */
+    tern_output *lock;
     run_log log;
     energy_columns columns;
     int64_t last_energy_step, sample_count; /* of the frames written */

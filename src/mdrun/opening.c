@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "fileio/output.h"
 #include "mdrun/files.h"
 
 static const char *const extensions[FILE_STRUCTURE] = {".log", ".edr", ".trr", ".xtc"};
@@ -55,6 +56,23 @@ static void take_marks(run_files *self)
     }
 }
 
+static tern_status check_checkpoint(run_files *self)
+{
+    tern_context *ctx = self->pool.ctx;
+    const char *path = self->run.options->checkpoint;
+    output_target found;
+    TERN_TRY(tern_output_check(ctx, path));
+    TERN_TRY(tern_output_classify(ctx, path, &found));
+    if (found == TARGET_STREAM)
+        return TERN_OK;
+    const size_t size = strlen(path) + sizeof ".lock";
+    char *lock = tern_pool_host(&self->pool, size, 1);
+    TERN_TRY(self->pool.status);
+    (void)snprintf(lock, size, "%s.lock", path);
+    self->lock_path = lock;
+    return tern_check_unlocked(ctx, lock);
+}
+
 tern_status tern_files_choose(run_files *self)
 {
     tern_context *ctx = self->pool.ctx;
@@ -83,8 +101,7 @@ tern_status tern_files_choose(run_files *self)
     if (self->marks[FILE_ENERGIES].size > 0)
         TERN_TRY(tern_edr_verify(ctx, self->paths[FILE_ENERGIES], self->columns.count,
                                  self->columns.labels));
-    return self->run.engine->schedule.checkpoints ? tern_output_check(ctx, options->checkpoint)
-                                                  : TERN_OK;
+    return self->run.engine->schedule.checkpoints ? check_checkpoint(self) : TERN_OK;
 }
 
 tern_status tern_files_open_one(run_files *self, int file)
@@ -107,6 +124,8 @@ tern_status tern_files_report_backup(run_files *self, int file)
 /* The structure is opened at the end, so that a run that fails leaves the old one in place. */
 tern_status tern_files_open(run_files *self)
 {
+    if (self->lock_path)
+        TERN_TRY(tern_output_overwrite(self->pool.ctx, self->lock_path, &self->lock));
     for (int file = 0; file < FILE_STRUCTURE; file++)
         if (self->paths[file])
             TERN_TRY(tern_files_open_one(self, file));

@@ -96,13 +96,13 @@ static tern_status weigh_all(inquiry *q)
 suspect tern_strongest_term(const tern_run_input *input, const host_state *state)
 {
     inquiry q = {.input = input, .x = state->x, .lattice = lattice_of(&state->box)};
-    const tern_status status = weigh_all(&q);
+    (void)weigh_all(&q);
     tern_nbnxm_destroy(q.pairs);
     tern_bonded_destroy(q.bonded);
     tern_workspace_destroy(q.workspace);
     tern_pbc_destroy(q.pbc);
     tern_context_destroy(q.ctx);
-    return status == TERN_OK ? q.best : (suspect){0};
+    return q.best;
 }
 
 suspect tern_worst_constraint(const tern_system *s, const host_state *state)
@@ -139,4 +139,15 @@ suspect tern_hottest_atom(const tern_system *s, const host_state *state, double 
             hottest = (suspect){.atom_count = 1, .atoms = {(int32_t)i}, .size = energy};
     }
     return hottest;
+}
+
+suspect tern_furthest_atom(const tern_system *s, const host_state *state)
+{
+    suspect furthest = {.atom_count = 1};
+    for (size_t i = 0; i < s->atom_count && !isnan(furthest.size); i++) {
+        const double distance = sqrtf(vec3_norm2(state->x[i]));
+        if (!(distance <= furthest.size))
+            furthest.atoms[0] = (int32_t)i, furthest.size = distance;
+    }
+    return furthest;
 }

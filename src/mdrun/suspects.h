@@ -22,8 +22,8 @@ typedef struct suspect {
     double distance; /* of its first two atoms */
 } suspect;
 
-/* The bonded entry or close pair with the largest force, which is `size`. It is none if the search
- * for it fails. */
+/* The bonded entry or close pair with the largest force, which is `size`. Terms that cannot be
+ * worked out, as for want of memory, are passed over. */
 suspect tern_strongest_term(const tern_run_input *input, const host_state *state);
 
 /* The constraint or side of a water that is furthest off, relative to its length, which is `size`.
@@ -32,5 +32,8 @@ suspect tern_worst_constraint(const tern_system *system, const host_state *state
 
 /* The atom with the most kinetic energy, which is `size`; *mean gets the mean of all. */
 suspect tern_hottest_atom(const tern_system *system, const host_state *state, double *mean);
+
+/* The atom that is furthest from the origin, or the first whose position is not a number. */
+suspect tern_furthest_atom(const tern_system *system, const host_state *state);
 
 #endif

@@ -20,15 +20,16 @@ static void name_atoms(tern_context *ctx, const tern_system *system, const suspe
         tern_extend_message(ctx, ", %.3f nm apart", s->distance);
 }
 
-/* Whether the force gives its lightest atom far more than thermal energy within one step. Virtual
- * sites pass theirs on, and count as hydrogens. */
+/* Whether the force gives its lightest atom far more than thermal energy within 2 fs. The run's own
+ * step would make ordinary forces count wherever that is too long. Virtual sites pass their forces
+ * on, and count as carbons. */
 static bool is_violent(const tern_run_input *input, const suspect *s)
 {
-    const double enough = 50.0, impulse = s->size * input->parameters.time_step;
+    const double enough = 50.0, impulse = s->size * 0.002;
     double lightest = INFINITY;
     for (int32_t k = 0; k < s->atom_count; k++) {
         const double mass = input->system.masses[s->atoms[k]];
-        lightest = fmin(lightest, mass > 0 ? mass : 1.0);
+        lightest = fmin(lightest, mass > 0 ? mass : 12.0);
     }
     return s->atom_count > 0 && !(0.5 * impulse * impulse / lightest < enough);
 }
@@ -50,8 +51,8 @@ static const char *advice(const evidence *e, const suspect *term, bool violent, 
         return "Check ref-p and compressibility, raise tau-p, or equilibrate at constant volume "
                "first";
     case FAULT_CONSTRAINT:
-        return e->from_input ? "Check the starting structure against the constraints; triangles "
-                               "that share sides need constraint-algorithm = SHAKE"
+        return e->from_input ? "Try a shorter time step, and check the starting structure; "
+                               "triangles that share sides need constraint-algorithm = SHAKE"
                              : "Try a shorter time step or a higher lincs-order, and check ref-t";
     case FAULT_POSITION:
         return "Check the coordinates and the box";
@@ -83,9 +84,15 @@ void tern_add_verdict(tern_context *ctx, const evidence *e)
         name_atoms(ctx, system, &constraint);
         tern_extend_message(ctx, " instead of %.3f", constraint.size);
     }
+    if (e->fault == FAULT_POSITION) {
+        const suspect furthest = tern_furthest_atom(system, e->broken);
+        tern_extend_message(ctx, ". The furthest is ");
+        name_atoms(ctx, system, &furthest);
+    }
     const suspect term = tern_strongest_term(e->input, e->good);
     const bool violent = is_violent(e->input, &term);
-    if (violent || (term.atom_count > 0 && e->fault != FAULT_BOX && e->fault != FAULT_SCALING))
+    if (violent || (term.atom_count > 0 && e->fault != FAULT_BOX && e->fault != FAULT_SCALING &&
+                    e->fault != FAULT_POSITION))
         describe_term(ctx, e, &term, violent);
     double mean = 0.0;
     const suspect hottest = tern_hottest_atom(system, e->good, &mean);

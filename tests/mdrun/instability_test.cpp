@@ -1,6 +1,7 @@
 // What a run says and leaves when its system blows up.
 #include <cmath>
 #include <random>
+#include <regex>
 
 #include "mdrun/run.h"
 
@@ -164,6 +165,24 @@ TEST_P(Instability, NamesAConstraintOfTheStartBeforeWriting)
     EXPECT_TRUE(folder.names().empty());
 }
 
+TEST_P(Instability, BlamesNoOrdinaryTermForALongTimeStep)
+{
+    options.search_interval = 2;
+    for (const double step : {0.012, 0.02}) {
+        settings.time_step = step;
+        ASSERT_EQ(run(), TERN_ERR_UNSTABLE);
+        expect_words({"shorter time step"});
+        EXPECT_FALSE(says("minimise")) << tern_context_message(ctx);
+    }
+}
+
+TEST_P(Instability, NamesAnAtomThatIsLost)
+{
+    x[40].y = 9000.0f;
+    ASSERT_EQ(run(), TERN_ERR_UNSTABLE);
+    expect_words({"The furthest is atom " + named(40)});
+}
+
 TEST_P(Instability, BlamesTheBarostatAndNoAtom)
 {
     for (double &pressure : settings.piston.pressure)
@@ -218,7 +237,8 @@ TEST_P(Instability, AnyAbuseEndsInAnAccountAndFiniteOutput)
             settings.time_step *= power(1, 1.5);
         settings.drift_tolerance = 0.0, settings.list_radius = 1.0, every.search = 10;
         ASSERT_EQ(run(), TERN_ERR_UNSTABLE) << tern_context_message(ctx);
-        expect_words({" atom"});
+        const std::string message = tern_context_message(ctx);
+        EXPECT_TRUE(std::regex_search(message, std::regex("atoms? [0-9]+ \\("))) << message;
         expect_sound_outputs();
     }
 }

@@ -163,7 +163,7 @@ TEST_P(Resume, PointsFromADamagedOrLostCheckpointToTheOneBefore)
     const std::string log = contents(folder / "md.log");
     std::fstream(folder / "md.cpt", std::ios::in | std::ios::out).seekp(5000) << "damage";
     EXPECT_EQ(run(), TERN_ERR_FORMAT);
-    EXPECT_TRUE(says("md.cpt is damaged") && says("step 2, use -cpi " + folder / "md_prev.cpt"))
+    EXPECT_TRUE(says("md.cpt is damaged") && says("step 2, copy " + folder / "md_prev.cpt"))
         << tern_context_message(ctx);
     std::filesystem::remove(folder / "md.cpt");
     EXPECT_EQ(run(), TERN_ERR_ARGUMENT);
@@ -178,12 +178,16 @@ TEST_P(Resume, ASecondRunOnTheSameFilesIsRefusedAndHarmsNothing)
         const tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
         Owned<tern_context> other(tern_context_destroy);
         ASSERT_EQ(tern_context_create(&host, other.out()), TERN_OK);
-        for (int way = 0; way < 4; way++) {
+        for (int way = 0; way < 5; way++) {
             tern_mdrun_options second = options;
             second.progress = nullptr;
             second.resume = way == 0 ? options.resume : nullptr;
             second.overwrite = way == 1;
             second.log = way == 2 ? nullptr : options.log;
+            if (way == 4) // only the checkpoint is shared
+                second.log = second.energies = second.trajectory = second.compressed = nullptr;
+            else
+                second.checkpoint = nullptr;
             EXPECT_EQ(tern_mdrun(other, &input, &second), TERN_ERR_IO);
             EXPECT_TRUE(contains(tern_context_message(other), "in use by another run"));
         }
