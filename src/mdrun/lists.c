@@ -1,6 +1,23 @@
 /* Which pair-list buffers a run gets. */
 #include "mdrun/engine.h"
 
+static bool has_bath(const tern_parameters *p, int32_t group)
+{
+    return (p->thermostat != TERN_THERMOSTAT_NONE || p->integrator == TERN_INTEGRATOR_LANGEVIN) &&
+           p->baths[group].time_constant >= 0;
+}
+
+/* Without a bath, the heat from missed pairs stays for the whole run. A fiftieth of the default
+ * tolerance puts it below the drift that constraints and rounding cause in water and proteins. */
+static double allowed_drift(const tern_run_input *input)
+{
+    const tern_parameters *p = &input->parameters;
+    for (int32_t group = 0; group < input->system.temperature_groups.count; group++)
+        if (has_bath(p, group))
+            return p->drift_tolerance;
+    return p->drift_tolerance / 50.0;
+}
+
 /* The hottest of the baths and of the starting velocities. */
 static double highest_temperature(const tern_run_input *input)
 {
@@ -11,9 +28,7 @@ static double highest_temperature(const tern_run_input *input)
         kinetic += 0.5 * system->masses[i] * vec3_norm2(input->v[i]);
     for (int32_t group = 0; group < system->temperature_groups.count; group++) {
         degrees += p->baths[group].degrees_of_freedom;
-        const bool heated =
-            p->thermostat != TERN_THERMOSTAT_NONE || p->integrator == TERN_INTEGRATOR_LANGEVIN;
-        if (!heated || p->baths[group].time_constant < 0)
+        if (!has_bath(p, group))
             continue;
         highest = fmax(highest, p->baths[group].temperature);
         const tern_annealing *course = p->annealing ? &p->annealing[group] : NULL;
@@ -34,7 +49,7 @@ tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input,
         options.model = *model;
         options.time_step = p->time_step;
         options.temperature = temperature;
-        options.drift_tolerance = p->drift_tolerance;
+        options.drift_tolerance = allowed_drift(input);
         options.pressure_tolerance = fmax(p->pressure_tolerance, 0.0);
         /* An input that searches at every step is taken to mean it. */
         options.search_interval = interval == 0 && p->every.search == 1 ? 1 : interval;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "mdrun/run.h"
 
@@ -50,7 +51,6 @@ TEST_P(Dynamics, ConservesEnergyWithoutCoupling)
 {
     settings.thermostat = TERN_THERMOSTAT_NONE;
     settings.piston.kind = TERN_BAROSTAT_NONE;
-    settings.drift_tolerance = 1e-4;
     settings.step_count = 300;
     every.sample = every.energies = 10;
     ok(run());
@@ -60,11 +60,34 @@ TEST_P(Dynamics, ConservesEnergyWithoutCoupling)
     EXPECT_LT(frames.back().value.at("Constr. rmsd"), 1e-5);
 }
 
+TEST_P(Dynamics, MissesFewerPairsWhereNoBathTakesTheirHeat)
+{
+    settings.step_count = 0;
+    settings.piston.kind = TERN_BAROSTAT_NONE;
+    options.overwrite = true;
+    const auto drift = [&] {
+        ok(run());
+        const std::string log = contents(folder / "md.log"), before = "an estimated drift of ";
+        return std::stod(log.substr(log.find(before) + before.size()));
+    };
+    const double coupled = drift();
+    EXPECT_LE(coupled, settings.drift_tolerance);
+    std::vector<tern_bath> baths(settings.baths,
+                                 settings.baths + input.system.temperature_groups.count);
+    for (tern_bath &bath : baths)
+        bath.time_constant = -1.0;
+    const tern_bath *given = std::exchange(settings.baths, baths.data());
+    EXPECT_LT(drift(), coupled / 20);
+    settings.baths = given;
+    settings.thermostat = TERN_THERMOSTAT_NONE;
+    EXPECT_LT(drift(), coupled / 20);
+}
+
 TEST_P(Dynamics, ErrsAsTheSquareOfTheTimeStep)
 {
     settings.thermostat = TERN_THERMOSTAT_NONE;
     settings.piston.kind = TERN_BAROSTAT_NONE;
-    settings.drift_tolerance = 1e-5;
+    settings.drift_tolerance = 5e-4;
     options.overwrite = true;
     std::vector<double> errors;
     for (const int32_t parts : {1, 2}) {
