@@ -111,7 +111,7 @@ static bool examine(md_loop *loop, tern_pool *scratch, int64_t last)
                      tern_describe_fault(ctx->reported));
     const bool from_input = !loop->earlier && a.good.step == loop->engine->schedule.first_step;
     tern_add_verdict(
-        ctx, &(const evidence){&loop->input, ctx->reported, &a.good, &a.latest, from_input});
+        ctx, &(const evidence){&loop->input, ctx->reported, &a.good, &a.latest, from_input, false});
     return true;
 }
 

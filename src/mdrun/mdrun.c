@@ -70,12 +70,8 @@ static tern_status create_engine(md_loop *loop)
     tern_context *ctx = loop->pool.ctx;
     const tern_run_input *input = &loop->input;
     const tern_status status = tern_engine_create(ctx, input, &loop->options, &loop->engine);
-    if (status != TERN_ERR_UNSTABLE)
-        return status;
-    tern_set_message(ctx, "the starting structure is unsound: %s",
-                     tern_describe_fault(ctx->reported));
-    tern_add_verdict_on(ctx, input,
-                        &(const tern_frame){.box = input->box, .x = input->x, .v = input->v});
+    if (status == TERN_ERR_UNSTABLE)
+        tern_blame_start(ctx, input, loop->kind == RUN_MINIMISATION);
     return status;
 }
 

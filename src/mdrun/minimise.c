@@ -3,6 +3,7 @@
 
 #include "mdrun/descent_kernels.h"
 #include "mdrun/loop.h"
+#include "mdrun/verdict.h"
 
 TERN_CPU_MAP(propose)
 TERN_CPU_MAP(summarise)
@@ -193,6 +194,16 @@ static tern_status begin_descent(minimiser *m)
     return status;
 }
 
+static tern_status start(minimiser *m)
+{
+    tern_status status = constrain_start(m, m->loop->given->continuation);
+    if (status == TERN_OK)
+        status = begin_descent(m);
+    if (status == TERN_ERR_UNSTABLE)
+        tern_blame_start(m->pool.ctx, m->engine->input, true);
+    return status;
+}
+
 /* The device says what the frame is, and whether any of it is to be written. */
 static tern_status send_frame(const minimiser *m, step_plan parts, const step_plan *plan)
 {
@@ -285,8 +296,7 @@ static tern_status minimise(minimiser *m)
     md_loop *loop = m->loop;
     TERN_TRY(prepare(m));
     m->engine->timer = timer_start();
-    TERN_TRY(constrain_start(m, loop->given->continuation));
-    TERN_TRY(begin_descent(m));
+    TERN_TRY(start(m));
     TERN_TRY(descend(m));
     const tern_status status = tern_context_wait(ctx);
     TERN_TRY(status == TERN_ERR_OVERFLOW ? TERN_OK : status); /* of a round after the end */

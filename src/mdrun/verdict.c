@@ -36,6 +36,8 @@ static bool is_violent(const tern_run_input *input, const suspect *s)
 
 static const char *advice(const evidence *e, const suspect *term, bool violent, bool runaway)
 {
+    if (e->minimising && e->fault != FAULT_BOX)
+        return "Check these atoms' coordinates and parameters, and that they are not frozen";
     if (violent && e->from_input)
         return "Check these atoms' coordinates and parameters, and minimise the energy first "
                "(integrator = steep)";
@@ -110,5 +112,14 @@ void tern_add_verdict_on(tern_context *ctx, const tern_run_input *input, const t
 {
     const host_state state = {frame->step, frame->box, (tern_vec3 *)frame->x,
                               (tern_vec3 *)frame->v};
-    tern_add_verdict(ctx, &(const evidence){input, ctx->reported, &state, &state, true});
+    tern_add_verdict(ctx, &(const evidence){input, ctx->reported, &state, &state, true, false});
+}
+
+void tern_blame_start(tern_context *ctx, const tern_run_input *input, bool minimising)
+{
+    const host_state state = {0, input->box, (tern_vec3 *)input->x, (tern_vec3 *)input->v};
+    tern_set_message(ctx, "the starting structure is unsound: %s",
+                     tern_describe_fault(ctx->reported));
+    tern_add_verdict(ctx,
+                     &(const evidence){input, ctx->reported, &state, &state, true, minimising});
 }

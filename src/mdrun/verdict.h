@@ -11,6 +11,7 @@ typedef struct evidence {
     const host_state *good;   /* the last state before the trouble */
     const host_state *broken; /* in which to look for constraints that do not hold */
     bool from_input;          /* `good` is the run's starting structure */
+    bool minimising;
 } evidence;
 
 /* The kinetic energy that no atom reaches by thermal motion, given the mean over a sound state. */
@@ -24,5 +25,8 @@ void tern_add_verdict(tern_context *ctx, const evidence *e);
 
 /* The same for a fault that the context has just reported, from the positions alone. */
 void tern_add_verdict_on(tern_context *ctx, const tern_run_input *input, const tern_frame *frame);
+
+/* Makes the whole message, for such a fault in the input's own structure. */
+void tern_blame_start(tern_context *ctx, const tern_run_input *input, bool minimising);
 
 #endif

@@ -146,6 +146,18 @@ TEST_P(Minimise, SeparatesOverlappingMolecules)
     EXPECT_LT(reported("Potential Energy"), -30000.0);
 }
 
+TEST_P(Minimise, NamesOverlappingAtomsThatCannotMove)
+{
+    make_cluster({{1, 1, 1}, {3, 3, 3}, {3.01f, 3, 3}, {1.4f, 1, 1}});
+    const uint8_t frozen[] = {0, 7, 7, 0};
+    input.system.frozen = frozen;
+    settings.integrator = TERN_INTEGRATOR_STEEPEST_DESCENT;
+    ASSERT_EQ(run(), TERN_ERR_UNSTABLE);
+    const std::string said = tern_context_message(ctx);
+    EXPECT_TRUE(contains(said, "Lennard-Jones on atoms 2 (Ar 1 Ar) and 3 (Ar 1 Ar)")) << said;
+    EXPECT_TRUE(contains(said, "not frozen")) << said;
+}
+
 // Atoms that start out of each other's reach are pulled together by restraints.
 TEST_P(Minimise, GrowsItsPairList)
 {
