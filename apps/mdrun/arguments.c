@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 const char usage[] =
@@ -91,10 +92,11 @@ static bool same(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+/* In either case, as GROMACS takes the extensions of files. */
 static bool among(const char *word, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (words[i] && same(word, words[i]))
+        if (words[i] && strcasecmp(word, words[i]) == 0)
             return true;
     return false;
 }

@@ -3,6 +3,7 @@
 #define TERN_MDRUN_FILES_H
 
 #include <string.h>
+#include <strings.h>
 
 #include "mdrun/log.h"
 #include "mdrun/resume.h"
@@ -64,7 +65,7 @@ tern_status tern_files_report_backup(run_files *self, int file);
 static inline bool has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, extension) == 0;
+    return dot && strcasecmp(dot, extension) == 0;
 }
 
 #endif

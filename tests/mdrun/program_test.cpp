@@ -63,6 +63,15 @@ TEST_F(Program, NamesFilesAfterTheDefaultUnlessTold)
               (Names{"e.edr", "my frames.xtc", "run.1.cpt", "run.1.log", "topol.tpr"}));
 }
 
+TEST_F(Program, TakesExtensionsInCapitals)
+{
+    fs::rename(folder / "topol.tpr", folder / "A.TPR");
+    ASSERT_EQ(run("-s A.TPR -deffnm a -c A.PDB -x A.XTC -nsteps 0"), 0) << said;
+    EXPECT_TRUE(contains(contents(folder / "A.PDB"), "CRYST1"));
+    ASSERT_EQ(run("-s A.TPR -deffnm b -rerun A.XTC"), 0) << said;
+    EXPECT_EQ(read_edr(folder / "b.edr").size(), 1u);
+}
+
 TEST_F(Program, BacksUpWhatExists)
 {
     for (const char *name : {"md.gro", "md.edr", "#md.edr.1#"})
