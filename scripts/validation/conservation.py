@@ -18,7 +18,7 @@ def drift(lab: Lab) -> Findings:
     folder = existing(lab.shared / "bench/dhfr-amber")
     protein = System(folder / "conf.gro", folder / "topol.top")
     cases = [
-        ("Water", lab.water("tip3p"), lab.length(200, 1000), 0.9),
+        ("Water", lab.water("tip3p"), lab.length(400, 1000), 0.9),
         ("Protein", protein, lab.length(20, 500), 1.0),
     ]
     found = Findings()
@@ -42,12 +42,11 @@ def drift(lab: Lab) -> Findings:
 
 def time_step(lab: Lab) -> Findings:
     """The total energy of water fluctuates as the square of the time step. Each run lasts 2 ps, and
-    a straight line is taken off. The buffer's tolerance is 10⁻⁵, so that missed pairs do not hide
-    the shortest step's error. Halving the step must divide the fluctuation by 3.4 to 4.7."""
+    a straight line is taken off. Halving the step must divide the fluctuation by 3.4 to 4.7."""
     steps = (0.004, 0.002, 0.001, 0.0005)
-    water, tight = lab.water("tip3p"), {"verlet-buffer-tolerance": 1e-5, "nstlist": 2}
+    water = lab.water("tip3p")
     runs = [
-        Run(lab.prepare(f"dt-{1e6 * dt:.0f}", water, PME, ISOLATED, tight, lasting(2, 0, dt)), TERN)
+        Run(lab.prepare(f"dt-{1e6 * dt:.0f}", water, PME, ISOLATED, lasting(2, 0, dt)), TERN)
         for dt in steps
     ]
     lab.carry_out(runs)

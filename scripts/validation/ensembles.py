@@ -14,7 +14,7 @@ BAR = 16.6053906717385  # per kJ/(mol nm^3)
 CONTINUED: Settings = {"continuation": "yes", "nsttcouple": 10, "nstpcouple": 10}
 THERMOSTATS: dict[str, Settings] = {
     "v-rescale": {"tau-t": 0.1},
-    "Nose-Hoover": {"tcoupl": "Nose-Hoover", "tau-t": 0.5},
+    "Nose-Hoover": {"tcoupl": "Nose-Hoover", "tau-t": 0.5, "nsttcouple": 1},
     "sd": {"integrator": "sd", "tcoupl": "no", "tau-t": 0.5},
 }
 BAROSTATS: dict[str, Settings] = {
@@ -43,11 +43,22 @@ def described(run: Run, atoms: int, kelvin: float, bar: float | None) -> pv.data
     )
 
 
+def temperatures(run: Run, half: float) -> tuple[Estimate, Estimate]:
+    """From the mean and from the width of the kinetic energy of 2 * half degrees of freedom."""
+    energy = run.energies(skip=0.05)["Kinetic En."] / BOLTZMANN
+    variance = block_mean((energy - energy.mean()) ** 2 / half)
+    width = math.sqrt(variance.value)
+    return block_mean(energy / half), Estimate(width, 0.5 * variance.error / width)
+
+
 def kinetic(lab: Lab) -> Findings:
     """The kinetic energy of water at 300 K must have the gamma distribution. Its mean and its
     width each give a temperature. The deviations, in standard errors, are those of
-    `physical_validation`'s `kinetic_energy.distribution`, which takes uncorrelated samples."""
-    water, length = lab.water("tip3p"), lab.length(200, 1000)
+    `physical_validation`'s `kinetic_energy.distribution`, which takes uncorrelated samples.
+    v-rescale acts every 10 steps, and the others at every step. Nosé-Hoover at every 10 steps gives
+    [too wide a distribution](mdrun.md#differences-from-gmx-mdrun) in both engines; the second table
+    passes if they agree."""
+    water, length = lab.water("tip3p"), lab.length(400, 1000)
     common = [PME, BATH, CONTINUED, lasting(length, 0.02)]
     runs = {
         name: Run(lab.prepare(f"kinetic-{name}", water, *common, settings), TERN)
@@ -62,13 +73,16 @@ def kinetic(lab: Lab) -> Findings:
         data = described(run, water.atom_count, 300, None)
         offsets = pv.kinetic_energy.distribution(data, verbosity=0, bootstrap_seed=1)
         energy = data.observables.kinetic_energy / BOLTZMANN
-        variance = block_mean((energy - energy.mean()) ** 2 / half)
-        width = Estimate(variance.value**0.5, 0.5 * variance.error / variance.value**0.5)
-        cells = [f"{length:g}", block_mean(energy / half), width, 300]
+        cells = [f"{length:g}", *temperatures(run, half), 300]
         found.row(max(offsets) < LIMIT, name, *cells, ", ".join(f"{d:.1f}" for d in offsets))
         _, edges, _ = panel.hist(energy / 300, 30, density=True, color=COLOURS[TERN], label=TERN)
         gamma = np.exp((half - 1) * np.log(edges) - edges - math.lgamma(half))
         panel.plot(edges, gamma, color="black", label="Exact")
+    seldom = lab.prepare("kinetic-seldom", water, *common, THERMOSTATS["Nose-Hoover"], CONTINUED)
+    ours, theirs = (temperatures(run, half) for run in lab.both(seldom))
+    found.table("Nosé-Hoover every 10 steps", "Tern", "GROMACS")
+    for name, a, b in zip(("Mean (K)", "Width (K)"), ours, theirs, strict=True):
+        found.row(a.deviation(b) < LIMIT, name, a, b)
     return found
 
 
