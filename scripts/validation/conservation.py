@@ -6,15 +6,19 @@ import numpy as np
 
 from .estimates import slope
 from .report import COLOURS, Findings
-from .runs import PME, TERN, Lab, Run, Settings, System, existing, lasting
+from .runs import GROMACS, PME, TERN, Lab, Run, Settings, System, existing, lasting
 
 ISOLATED: Settings = {"continuation": "yes", "constraints": "h-bonds", "comm-mode": "none"}
+TOLERANCE = 0.005  # grompp's default, in kJ/(mol ps) per atom
+AS_WITH_A_THERMOSTAT: Settings = {"verlet-buffer-tolerance": 50 * TOLERANCE}
 
 
 def drift(lab: Lab) -> Findings:
     """Runs without coupling, at the default `verlet-buffer-tolerance`, of TIP3P water and of
     dihydrofolate reductase in water (amber-24k). Drift is in 10⁻⁶ kJ/(mol ps) per atom. Tern's must
-    not be larger than GROMACS's by over twice their combined error."""
+    not be larger than GROMACS's by over twice their combined error. Tern widens its pair list where
+    there is no thermostat, so the second table has the drift with the list that a thermostat would
+    get, which must be within the tolerance."""
     folder = existing(lab.shared / "bench/dhfr-amber")
     protein = System(folder / "conf.gro", folder / "topol.top")
     cases = [
@@ -24,19 +28,28 @@ def drift(lab: Lab) -> Findings:
     found = Findings()
     found.table("System", "ps", "Tern", "GROMACS")
     panels = found.plots(*[(f"{case[0]}: time (ps)", "Energy (J/mol per atom)") for case in cases])
+    narrow_drifts = {}
     for panel, (name, system, length, cutoff) in zip(panels, cases, strict=True):
-        settings = [PME, ISOLATED, {"rcoulomb": cutoff, "rvdw": cutoff}]
-        tpr = lab.prepare(f"nve-{name}", system, *settings, lasting(length, length / 270))
+        reach = {"rcoulomb": cutoff, "rvdw": cutoff}
+        settings = [PME, ISOLATED, reach, lasting(length, length / 270)]
+        tpr = lab.prepare(f"nve-{name}", system, *settings)
+        narrow = lab.prepare(f"narrow-{name}", system, *settings, AS_WITH_A_THERMOSTAT)
+        runs = [Run(tpr, GROMACS), Run(tpr, TERN), Run(narrow, TERN)]
+        lab.carry_out(runs)
         drifts = []
-        for run in lab.both(tpr):
+        for run in runs:
             columns = run.energies(skip=0.02)
-            energy = columns["Total Energy"] / system.atom_count
-            drifts.append(slope(columns["Time"], 1e6 * energy))
-            change = 1e3 * (energy - energy[:10].mean())
-            panel.plot(columns["Time"], change, color=COLOURS[run.engine], label=run.engine, lw=1)
-        ours, theirs = drifts
+            time, energy = columns["Time"], columns["Total Energy"] / system.atom_count
+            drifts.append(slope(time, 1e6 * energy))
+            if run.tpr == tpr:
+                change = 1e3 * (energy - energy[:10].mean())
+                panel.plot(time, change, color=COLOURS[run.engine], label=run.engine, lw=1)
+        theirs, ours, narrow_drifts[name] = drifts
         allowed = abs(theirs.value) + 2 * math.hypot(ours.error, theirs.error)
         found.row(abs(ours.value) <= allowed, name, f"{length:g}", ours, theirs)
+    found.table("With a thermostat's list", "Tern", "Tolerance")
+    for name, ours in narrow_drifts.items():
+        found.row(abs(ours.value) < 1e6 * TOLERANCE, name, ours, f"{1e6 * TOLERANCE:g}")
     return found
 
 

@@ -171,7 +171,7 @@ static int64_t cluster_cost(const tern_nbnxm *self, int32_t cluster)
            (3 * CLUSTER + self->grid.bounds[cluster].lj_count);
 }
 
-/* Gives the tasks their shares of the clusters, and the blocks of excluded pairs that begin there. */
+/* Gives each task its share of the clusters, and the blocks of excluded pairs that begin there. */
 static void divide_work(const tern_nbnxm *self, const cpu_state *state)
 {
     const int32_t clusters = self->slot_count / CLUSTER, threads = self->pool.ctx->threads;
