@@ -20,6 +20,7 @@ tcoupl = v-rescale\ntc-grps = Protein SOL\ntau-t = 0.1 0.1\nref-t = 300 300\nnst
 """
 PRESSURE = "continuation = yes\nref-p = 1\ncompressibility = 4.5e-5\nnstpcouple = 10\n"
 RESTRAINED = "define = -DPOSRES\nrefcoord-scaling = com\n"
+CONVERGED = "ewald-rtol = 1e-7\nfourierspacing = 0.04\npme-order = 8\n"
 STAGES = {
     "em": f"{COMMON}integrator = steep\nnsteps = 2000\nemtol = 1000\n",
     "nvt": f"{DYNAMICS}{RESTRAINED}nsteps = 1000\ngen-vel = yes\ngen-temp = 300\ngen-seed = 1\n",
@@ -99,12 +100,20 @@ def change_hands():
 
 
 def rerun():
+    """The input's own PME is off by up to 1e-4, so the one that Tern chooses faces a finer one."""
+    Path("fine.mdp").write_text(f"{STAGES['md']}{CONVERGED}")
+    gmx("grompp -f fine.mdp -c npt.gro -o fine.tpr")
     tern("-s longer.tpr -rerun md.trr -deffnm ours")
-    gmx("mdrun -ntmpi 1 -ntomp 1 -nb cpu -s longer.tpr -rerun md.trr -deffnm theirs")
-    ours, theirs, md = (pyedr.edr_to_dict(f"{name}.edr") for name in ("ours", "theirs", "md"))
+    tern("-s longer.tpr -rerun md.trr -deffnm untuned -notunepme")
+    for tpr, name in (("longer", "theirs"), ("fine", "fine")):
+        gmx(f"mdrun -ntmpi 1 -ntomp 1 -nb cpu -s {tpr}.tpr -rerun md.trr -deffnm {name}")
+    ours, untuned, theirs, fine, md = (
+        pyedr.edr_to_dict(f"{name}.edr") for name in ("ours", "untuned", "theirs", "fine", "md")
+    )
     assert list(ours) == list(theirs)
     assert np.allclose(ours["Potential"], md["Potential"], rtol=1e-5)
-    assert np.allclose(ours["Potential"], theirs["Potential"], rtol=1e-4)
+    assert np.allclose(untuned["Potential"], theirs["Potential"], rtol=1e-4)
+    assert np.allclose(ours["Potential"], fine["Potential"], rtol=1e-4)
 
 
 def analyse():
