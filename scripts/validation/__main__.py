@@ -20,6 +20,7 @@ CHECKS = (
     Check("madelung", "The Madelung constant", references.madelung),
     Check("water", "Water", liquids.water),
     Check("membrane", "A membrane", liquids.membrane),
+    Check("ligand", "A protein with a ligand", liquids.ligand),
     Check("intervals", "Output intervals", interruptions.intervals),
     Check("kills", "Kills", interruptions.kills),
     Check("unstable", "Unstable inputs", faults.unstable),

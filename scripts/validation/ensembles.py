@@ -79,7 +79,7 @@ def kinetic(lab: Lab) -> Findings:
         gamma = np.exp((half - 1) * np.log(edges) - edges - math.lgamma(half))
         panel.plot(edges, gamma, color="black", label="Exact")
     seldom = lab.prepare("kinetic-seldom", water, *common, THERMOSTATS["Nose-Hoover"], CONTINUED)
-    ours, theirs = (temperatures(run, half) for run in lab.both(seldom))
+    ours, theirs = (temperatures(run, half) for run in lab.both(seldom, small=True))
     found.table("Nosé-Hoover every 10 steps", "Tern", "GROMACS")
     for name, a, b in zip(("Mean (K)", "Width (K)"), ours, theirs, strict=True):
         found.row(a.deviation(b) < LIMIT, name, a, b)

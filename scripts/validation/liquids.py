@@ -1,4 +1,4 @@
-"""Properties of water and of a membrane, beside GROMACS's."""
+"""Properties of water, of a membrane and of a solvated protein, beside GROMACS's."""
 
 import re
 
@@ -23,6 +23,7 @@ from .runs import (
 )
 
 MEMBRANE = "workflow/charmm36-membrane-protein"
+LIGAND = "workflow/amber-hsp90-gaff-hmr"
 
 
 def by_block(run: Run, length: float, tool: str, *options: object) -> list[Array]:
@@ -51,10 +52,12 @@ def water(lab: Lab) -> Findings:
     found = Findings()
     found.table("Model", "ps", "Property", "Tern", "GROMACS")
     panels = found.plots(("TIP3P: r (nm)", "g(r)"), ("OPC: r (nm)", "g(r)"))
-    for panel, model in zip(panels, ("tip3p", "opc"), strict=True):
-        settings = [PME, BATH, PISTON, output, lasting(length, 0.1)]
+    settings = [PME, BATH, PISTON, output, lasting(length, 0.1)]
+    tprs = {m: lab.prepare(f"liquid-{m}", lab.water(m), *settings) for m in ("tip3p", "opc")}
+    runs = lab.both(*tprs.values(), small=True)
+    for panel, (model, tpr) in zip(panels, tprs.items(), strict=True):
         properties: list[dict[str, Estimate]] = []
-        for run in lab.both(lab.prepare(f"liquid-{model}", lab.water(model), *settings)):
+        for run in (run for run in runs if run.tpr == tpr):
             columns = run.energies(skip=0.05)
             spreading = by_block(run, length, "msd", "-maxtau", 5, "-trestart", 0.2)
             shells = by_block(run, length, "rdf", "-ref", "name OW", "-bin", 0.01, "-rmax", 0.9)
@@ -76,30 +79,49 @@ def water(lab: Lab) -> Findings:
     return found
 
 
+def run_published(lab: Lab, case: str, length: float) -> tuple[System, list[Run]]:
+    """A conformance case with its own settings, but for the length and the output."""
+    call(["tar", "xf", existing(lab.shared / "conformance/cases.tar.xz"), case], lab.work)
+    folder = lab.work / case
+    system = System(folder / "conf.gro", folder / "topol.top")
+    given = read_mdp(folder / "grompp.mdp")
+    quiet: Settings = {f"nst{kind}": 0 for kind in ("xout", "vout", "fout", "xout-compressed")}
+    duration = lasting(length, max(length / 500, 0.2), float(str(given["dt"])))
+    return system, lab.both(
+        lab.prepare(folder.name, system, given, quiet, duration, {"ld-seed": 1})
+    )
+
+
 def membrane(lab: Lab) -> Findings:
     """membrane-50k: a protein in POPC with CHARMM36, under Nosé-Hoover and semi-isotropic
     Parrinello-Rahman. The area is the box's, with the protein, over the lipids of a leaflet. It
     relaxes over nanoseconds, so a shorter run shows only that the two engines leave the same start
     alike, and its errors are too small."""
-    archive = existing(lab.shared / "conformance/cases.tar.xz")
-    call(["tar", "xf", archive, MEMBRANE], lab.work)
-    folder, length = lab.work / MEMBRANE, lab.length(10, 2000)
-    system = System(folder / "conf.gro", folder / "topol.top")
+    length = lab.length(10, 2000)
+    system, runs = run_published(lab, MEMBRANE, length)
     lipids = sum(map(int, re.findall(r"(?m)^POPC\s+(\d+)", system.topology.read_text())))
-    quiet = {"nstxout": 0, "nstvout": 0, "nstfout": 0}
-    settings: list[Settings] = [
-        read_mdp(folder / "grompp.mdp"),
-        quiet,
-        lasting(length, max(length / 500, 0.2)),
-    ]
     found = Findings()
     (panel,) = found.plots(("Time (ps)", "Area per lipid (nm²)"))
     areas = []
-    for run in lab.both(lab.prepare("membrane", system, *settings)):
+    for run in runs:
         columns = run.energies()
         area = columns["Box-X"] * columns["Box-Y"] / (lipids / 2)
         areas.append(block_mean(area))
         panel.plot(columns["Time"], area, color=COLOURS[run.engine], label=run.engine, lw=1)
     found.table("Property", "ps", "Tern", "GROMACS")
     found.row(areas[0].deviation(areas[1]) < LIMIT, "Area per lipid (nm²)", f"{length:g}", *areas)
+    return found
+
+
+def ligand(lab: Lab) -> Findings:
+    """ligand-47k: Hsp90 and a ligand in water, with `sd`, Parrinello-Rahman, heavy hydrogens, all
+    bonds constrained and steps of 4 fs. The first fifth of the run is left out."""
+    length = lab.length(40, 1000)
+    _, runs = run_published(lab, LIGAND, length)
+    ours, theirs = (run.energies(skip=0.2) for run in runs)
+    found = Findings()
+    found.table("Property", "ps", "Tern", "GROMACS")
+    for column, unit in (("Temperature", "K"), ("Density", "kg/m³"), ("Potential", "kJ/mol")):
+        a, b = block_mean(ours[column]), block_mean(theirs[column])
+        found.row(a.deviation(b) < LIMIT, f"{column} ({unit})", f"{length:g}", a, b)
     return found

@@ -16,9 +16,10 @@ DEVICES = ("gpu", "cpu")
 INTRODUCTION = """# Validation
 
 `scripts/validate` runs these checks and writes this page; its `--help` has the options. Tern has
-its default options unless a check says otherwise, and GROMACS 2026 gets the same `.tpr` file and
-device. Errors are standard errors from ten blocks, and two figures agree if they are within 3.5 of
-them. Water is a box of 300 rigid molecules, with PME, a cut-off of 0.9 nm and steps of 2 fs.
+its default options unless a check says otherwise, and GROMACS 2026 gets the same `.tpr` file. It
+gets the same device too, except that its averages for water always come from the CPU. Errors are
+standard errors from ten blocks, and two figures agree if they are within 3.5 of them. Water is a
+box of 300 rigid molecules, with PME, a cut-off of 0.9 nm and steps of 2 fs.
 """
 
 

@@ -79,6 +79,7 @@ class Run:
     tpr: Path
     engine: str
     flags: tuple[str, ...] = ()
+    on_cpu: bool = False  # whatever the lab's device
 
     def output(self, extension: str) -> Path:
         return self.tpr.with_name(f"{self.tpr.stem}-{self.engine}{''.join(self.flags)}{extension}")
@@ -122,8 +123,9 @@ class Lab:
 
     def command(self, run: Run) -> list[str]:
         program = [self.mdrun] if run.engine == TERN else ["gmx", "-quiet", "mdrun", "-ntmpi", 1]
-        threads = 1 if self.device == "cpu" else min(os.cpu_count() or 1, 16)
-        options = ["-nb", self.device, "-ntomp", threads, "-pin", "off", *run.flags]
+        threads = 1 if self.device == "cpu" else min(os.cpu_count() or 1, 4 if run.on_cpu else 8)
+        device = "cpu" if run.on_cpu else self.device
+        options = ["-nb", device, "-ntomp", threads, "-pin", "off", *run.flags]
         return [str(w) for w in [*program, *options, "-s", run.tpr, "-deffnm", run.output("")]]
 
     def carry_out(self, runs: Iterable[Run]) -> None:
@@ -139,11 +141,14 @@ class Lab:
                 raise RuntimeError(f"{run.output('')} was stopped by a signal")
             done.write_text(stamps[run.engine])
 
-        with ThreadPoolExecutor(self.jobs) as pool:
-            list(pool.map(once, runs))
+        with ThreadPoolExecutor(self.jobs) as pool, ThreadPoolExecutor(2) as beside_gpu:
+            cores = pool if self.device == "cpu" else beside_gpu
+            for job in [(cores if run.on_cpu else pool).submit(once, run) for run in runs]:
+                job.result()
 
-    def both(self, tpr: Path) -> list[Run]:
-        runs = [Run(tpr, engine) for engine in ENGINES]
+    def both(self, *tprs: Path, small: bool = False) -> list[Run]:
+        """Tern's run and GROMACS's of each. If they are small, the latter stays on the CPU."""
+        runs = [Run(tpr, e, on_cpu=small and e == GROMACS) for tpr in tprs for e in ENGINES]
         self.carry_out(runs)
         return runs
 
@@ -161,7 +166,8 @@ class Lab:
             ("minimised", [{"integrator": "steep", "nsteps": 200}]),
             ("settled", [BATH, PISTON, warm, lasting(20, 1)]),
         ):
-            run = Run(self.prepare(f"{model}-{stage}", system, PME, *settings), GROMACS)
+            tpr = self.prepare(f"{model}-{stage}", system, PME, *settings)
+            run = Run(tpr, GROMACS, on_cpu=True)
             self.carry_out([run])
             system = System(run.output(".gro"), topology)
         return system
