@@ -27,18 +27,22 @@ SUITES = (
 def tests(lab: Lab) -> Findings:
     """These are quick enough to run whole in `scripts/test`. Forces are compared with finite
     differences of each term's energy in the positions, and virials with those in the box."""
-    found = Findings()
-    found.table("What", "Tests")
     backend = "cpu" if lab.device == "cpu" else "cuda"
-    for what, program, patterns in SUITES:
+
+    def outcome(suite: tuple[str, str, str]) -> tuple[bool, str, str]:
+        what, program, patterns = suite
         chosen = ":".join(p + backend * p.endswith("/") for p in patterns.split())
-        command = [
-            str(existing(lab.mdrun.with_name(f"{program}_tests"))),
-            f"--gtest_filter={chosen}",
-        ]
+        path = existing(lab.mdrun.with_name(f"{program}_tests"))
+        command = [str(path), f"--gtest_filter={chosen}"]
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
         run, passed = done.stdout.count("[ RUN "), done.stdout.count("  OK ]")
-        found.row(done.returncode == 0 and passed == run > 0, what, f"{passed} of {run}")
+        return done.returncode == 0 and passed == run > 0, what, f"{passed} of {run}"
+
+    found = Findings()
+    found.table("What", "Tests")
+    with ThreadPoolExecutor(lab.jobs) as pool:
+        for row in pool.map(outcome, SUITES):
+            found.row(*row)
     return found
 
 

@@ -8,6 +8,7 @@ from .estimates import BLOCKS, LIMIT, Estimate, block_mean, mean_of
 from .report import COLOURS, Findings
 from .runs import (
     BATH,
+    ENGINES,
     PISTON,
     PME,
     Array,
@@ -79,37 +80,44 @@ def water(lab: Lab) -> Findings:
     return found
 
 
-def run_published(lab: Lab, case: str, length: float) -> tuple[System, list[Run]]:
-    """A conformance case with its own settings, but for the length and the output."""
+def run_published(
+    lab: Lab, case: str, length: float, starts: list[Settings]
+) -> tuple[System, list[Run]]:
+    """A conformance case with its own settings, but for the length, the output and the start."""
     call(["tar", "xf", existing(lab.shared / "conformance/cases.tar.xz"), case], lab.work)
     folder = lab.work / case
     system = System(folder / "conf.gro", folder / "topol.top")
     given = read_mdp(folder / "grompp.mdp")
     quiet: Settings = {f"nst{kind}": 0 for kind in ("xout", "vout", "fout", "xout-compressed")}
-    duration = lasting(length, max(length / 500, 0.2), float(str(given["dt"])))
-    return system, lab.both(
-        lab.prepare(folder.name, system, given, quiet, duration, {"ld-seed": 1})
-    )
+    common = [given, quiet, lasting(length, max(length / 500, 0.2), float(str(given["dt"])))]
+    tprs = [lab.prepare(f"{folder.name}-{k}", system, *common, s) for k, s in enumerate(starts)]
+    return system, lab.both(*tprs)
 
 
 def membrane(lab: Lab) -> Findings:
     """membrane-50k: a protein in POPC with CHARMM36, under Nosé-Hoover and semi-isotropic
     Parrinello-Rahman. The area is the box's, with the protein, over the lipids of a leaflet. It
-    relaxes over nanoseconds, so a shorter run shows only that the two engines leave the same start
-    alike, and its errors are too small."""
-    length = lab.length(10, 2000)
-    system, runs = run_published(lab, MEMBRANE, length)
+    wanders over nanoseconds, so the errors come from five runs with different velocities, of which
+    the second halves count. Short runs show that the two engines leave the same start alike, and
+    not the area at equilibrium."""
+    length = lab.length(4, 400)
+    fresh = {"continuation": "no", "gen-vel": "yes", "gen-temp": 303.15}
+    system, runs = run_published(
+        lab, MEMBRANE, length, [{**fresh, "gen-seed": k} for k in range(5)]
+    )
     lipids = sum(map(int, re.findall(r"(?m)^POPC\s+(\d+)", system.topology.read_text())))
     found = Findings()
     (panel,) = found.plots(("Time (ps)", "Area per lipid (nm²)"))
-    areas = []
+    means: dict[str, list[float]] = {engine: [] for engine in ENGINES}
     for run in runs:
         columns = run.energies()
         area = columns["Box-X"] * columns["Box-Y"] / (lipids / 2)
-        areas.append(block_mean(area))
-        panel.plot(columns["Time"], area, color=COLOURS[run.engine], label=run.engine, lw=1)
-    found.table("Property", "ps", "Tern", "GROMACS")
-    found.row(areas[0].deviation(areas[1]) < LIMIT, "Area per lipid (nm²)", f"{length:g}", *areas)
+        label = None if means[run.engine] else run.engine
+        panel.plot(columns["Time"], area, color=COLOURS[run.engine], label=label, lw=0.7)
+        means[run.engine].append(float(area[len(area) // 2 :].mean()))
+    ours, theirs = map(mean_of, means.values())
+    found.table("Property", "ps a run", "Tern", "GROMACS")
+    found.row(ours.deviation(theirs) < LIMIT, "Area per lipid (nm²)", f"{length:g}", ours, theirs)
     return found
 
 
@@ -117,7 +125,7 @@ def ligand(lab: Lab) -> Findings:
     """ligand-47k: Hsp90 and a ligand in water, with `sd`, Parrinello-Rahman, heavy hydrogens, all
     bonds constrained and steps of 4 fs. The first fifth of the run is left out."""
     length = lab.length(40, 1000)
-    _, runs = run_published(lab, LIGAND, length)
+    _, runs = run_published(lab, LIGAND, length, [{"ld-seed": 1}])
     ours, theirs = (run.energies(skip=0.2) for run in runs)
     found = Findings()
     found.table("Property", "ps", "Tern", "GROMACS")

@@ -123,7 +123,7 @@ class Lab:
 
     def command(self, run: Run) -> list[str]:
         program = [self.mdrun] if run.engine == TERN else ["gmx", "-quiet", "mdrun", "-ntmpi", 1]
-        threads = 1 if self.device == "cpu" else min(os.cpu_count() or 1, 4 if run.on_cpu else 8)
+        threads = 1 if self.device == "cpu" else min(os.cpu_count() or 1, 2 if run.on_cpu else 8)
         device = "cpu" if run.on_cpu else self.device
         options = ["-nb", device, "-ntomp", threads, "-pin", "off", *run.flags]
         return [str(w) for w in [*program, *options, "-s", run.tpr, "-deffnm", run.output("")]]
