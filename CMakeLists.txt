@@ -19,7 +19,8 @@ include(TernCuda)
 include(TernDependencies)
 include(TernTargets)
 
-foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded fileio mdrun)
+foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded neighbours
+        fileio mdrun)
     add_subdirectory(src/${folder})
 endforeach()
 tern_add_libraries()

@@ -10,7 +10,7 @@ ROWS = [
     {"gpu_utils"},
     {"pbc", "fft", "topology"},
     {"workspace"},
-    {"mdlib", "nbnxm", "ewald", "bonded", "fileio"},
+    {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "fileio"},
     {"mdrun"},
 ]
 RANKS = {folder: rank for rank, row in enumerate(ROWS) for folder in row}

@@ -15,6 +15,7 @@
 #include <tern/mdrun.h>
 #include <tern/motion.h>
 #include <tern/nbnxm.h>
+#include <tern/neighbours.h>
 #include <tern/pair_model.h>
 #include <tern/parameters.h>
 #include <tern/pbc.h>
