@@ -2,18 +2,23 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
-find_path(TERN_FFTW_INCLUDE fftw3.h REQUIRED)
-find_library(TERN_FFTW_LIBRARY fftw3f REQUIRED)
-find_library(TERN_FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
-find_path(TERN_RANDOM123_INCLUDE Random123/philox.h REQUIRED)
-find_path(TERN_MD_INCLUDE md5.h REQUIRED)
-find_library(TERN_MD_LIBRARY md REQUIRED)
+find_path(TERN_FFTW_INCLUDE fftw3.h)
+find_library(TERN_FFTW_LIBRARY fftw3f)
+find_library(TERN_FFTW_THREADS_LIBRARY fftw3f_threads)
+find_path(TERN_RANDOM123_INCLUDE Random123/philox.h)
+find_path(TERN_MD_INCLUDE md5.h)
+find_library(TERN_MD_LIBRARY md)
+foreach(part FFTW_INCLUDE FFTW_LIBRARY FFTW_THREADS_LIBRARY RANDOM123_INCLUDE MD_INCLUDE MD_LIBRARY)
+    if(NOT TERN_${part})
+        message(FATAL_ERROR "TERN_${part} was not found. Tern needs FFTW, Random123 and libmd; on "
+            "Debian or Ubuntu: apt-get install libfftw3-dev librandom123-dev libmd-dev")
+    endif()
+endforeach()
 
-set(TERN_LINK_LIBRARIES
-    ${TERN_FFTW_THREADS_LIBRARY} ${TERN_FFTW_LIBRARY} ${TERN_MD_LIBRARY}
-    OpenMP::OpenMP_C Threads::Threads m)
+set(TERN_LIBRARY_FILES ${TERN_FFTW_THREADS_LIBRARY} ${TERN_FFTW_LIBRARY} ${TERN_MD_LIBRARY})
+set(TERN_LINK_LIBRARIES ${TERN_LIBRARY_FILES} OpenMP::OpenMP_C Threads::Threads m)
 if(TERN_CUDA)
-    # CMake leaves the toolkit's own folder out of the run path, and the loader may not know it.
+    # cuFFT is loaded when needed, and the loader may not know the toolkit's folder.
     get_filename_component(cufft_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
-    list(APPEND TERN_LINK_LIBRARIES CUDA::cudart_static CUDA::cufft -Wl,-rpath,${cufft_folder})
+    list(APPEND TERN_LINK_LIBRARIES CUDA::cudart_static stdc++ -Wl,-rpath,${cufft_folder})
 endif()
