@@ -2,7 +2,11 @@ cmake_minimum_required(VERSION 3.22)
 project(tern VERSION 0.1.0 DESCRIPTION "Molecular dynamics in C11 and CUDA" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+    if(PROJECT_IS_TOP_LEVEL)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+    else()
+        add_compile_options(-O3 -DNDEBUG)
+    endif()
 endif()
 
 option(TERN_TESTS "Build the tests, which need GoogleTest" OFF)
@@ -20,12 +24,17 @@ include(TernDependencies)
 include(TernTargets)
 
 foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded neighbours
-        fileio mdrun)
+        fileio mdrun simulation)
     add_subdirectory(src/${folder})
 endforeach()
 tern_add_libraries()
 
 add_subdirectory(apps/mdrun)
+if(SKBUILD)
+    add_subdirectory(python)
+else()
+    include(TernInstall)
+endif()
 
 if(TERN_TESTS)
     enable_testing()

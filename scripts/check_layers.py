@@ -12,6 +12,7 @@ ROWS = [
     {"workspace"},
     {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "fileio"},
     {"mdrun"},
+    {"simulation"},
 ]
 RANKS = {folder: rank for rank, row in enumerate(ROWS) for folder in row}
 INCLUDE = re.compile(r'^#include [<"](?:\.\./)*(?:src/)?(\w+)/', re.MULTILINE)

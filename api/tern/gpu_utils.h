@@ -73,6 +73,9 @@ TERN_API void tern_context_destroy(tern_context *ctx);
 /** Returns the device that the context computes on. */
 TERN_API const tern_device_info *tern_context_device(const tern_context *ctx);
 
+/** Returns the `cudaStream_t` that work is queued on now; NULL on the CPU. */
+TERN_API void *tern_context_stream(const tern_context *ctx);
+
 /** If a CPU context has a thread for every core that the caller may use, binds each of the caller's
  *  OpenMP workers to a core of its own, for good. The caller stays free, with one core left for it.
  *  @return The number of threads that were bound; 0 on systems other than Linux. */

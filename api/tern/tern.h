@@ -19,8 +19,10 @@
 #include <tern/pair_model.h>
 #include <tern/parameters.h>
 #include <tern/pbc.h>
+#include <tern/potential.h>
 #include <tern/scaling.h>
 #include <tern/settle.h>
+#include <tern/simulation.h>
 #include <tern/terms.h>
 #include <tern/thermostat.h>
 #include <tern/topology.h>

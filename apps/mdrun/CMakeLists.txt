@@ -1,3 +1,3 @@
 add_executable(mdrun arguments.c main.c terminal.c)
-target_link_libraries(mdrun PRIVATE tern_static m)
-install(TARGETS mdrun)
+target_link_libraries(mdrun PRIVATE $<IF:$<BOOL:${SKBUILD}>,tern,tern_static> m)
+add_executable(Tern::mdrun ALIAS mdrun)

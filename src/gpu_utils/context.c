@@ -97,6 +97,11 @@ const tern_device_info *tern_context_device(const tern_context *ctx)
     return &ctx->info;
 }
 
+void *tern_context_stream(const tern_context *ctx)
+{
+    return ctx->stream;
+}
+
 const char *tern_context_message(const tern_context *ctx)
 {
     return ctx->message;
@@ -131,6 +136,8 @@ const char *tern_describe_fault(tern_fault fault)
         return "the box is too small for the cut-off or the pair list";
     case FAULT_SCALING:
         return "the barostat would scale the box by over 10% at once";
+    case FAULT_CUSTOM:
+        return "a custom force, or its energy or virial, is not finite or exceeds 8e9";
     default:
         return "an unknown fault was raised";
     }
@@ -139,7 +146,7 @@ const char *tern_describe_fault(tern_fault fault)
 tern_status tern_context_wait(tern_context *ctx)
 {
     TERN_TRY(tern_context_finish(ctx));
-    if (!tern_context_alarmed(ctx))
+    if (!tern_context_alarmed(ctx) || ctx->keeps_faults)
         return TERN_OK;
     tern_faults faults;
     TERN_TRY(tern_download(ctx, &faults, ctx->faults, sizeof faults));

@@ -59,6 +59,7 @@ struct tern_context {
     tern_faults *faults;
     volatile uint32_t *alarm;
     char message[1024];
+    bool keeps_faults;   /* for a simulation, while its callbacks run */
     tern_fault reported; /* by the last tern_context_wait() that failed */
 };
 

@@ -15,7 +15,8 @@ typedef enum tern_fault {
     FAULT_CONSTRAINT,
     FAULT_MESH,
     FAULT_BOX,
-    FAULT_SCALING
+    FAULT_SCALING,
+    FAULT_CUSTOM
 } tern_fault;
 
 /* In context memory. Only the first fault is kept: later ones are usually its consequences. */

@@ -5,6 +5,7 @@ tern_add_module(mdrun
     engine.c
     files.c
     forces.c
+    last_good.c
     lists.c
     log.c
     loop.c
@@ -13,6 +14,7 @@ tern_add_module(mdrun
     minimise.c
     molecules.c
     opening.c
+    pace.c
     plan.c
     replay.c
     rerun.c

@@ -48,7 +48,6 @@ tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch)
 {
     tern_context *ctx = loop->pool.ctx;
     const tern_mdrun_options *o = &loop->options;
-    const tern_system *s = &loop->input.system;
     tern_parameters *p = &loop->input.parameters;
     if (!o->resume)
         return TERN_OK;
@@ -63,14 +62,8 @@ tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch)
     if (status == TERN_ERR_FORMAT)
         offer_previous(ctx, previous);
     TERN_TRY(status);
-    TERN_TRY(tern_cpt_match(loop->earlier, p, s->atom_count, s->temperature_groups.count));
-    TERN_REQUIRE(ctx, tern_is_same_system(loop->earlier, s),
-                 "%.600s is of another system: its atoms have other masses or charges than the run "
-                 "input's; to start from its state anyway, give it to gmx grompp -t",
-                 o->resume);
+    TERN_TRY(tern_check_checkpoint(ctx, loop->earlier, o->resume, &loop->input));
     const int64_t step = tern_cpt_contents(loop->earlier)->step;
-    TERN_REQUIRE(ctx, step >= 0 && step <= INT64_MAX / 4 && p->first_step >= 0,
-                 "%s is at step %" PRId64 ", which is out of range", o->resume, step);
     const bool further = o->step_count >= 0;
     TERN_REQUIRE(ctx, further || p->step_count < 0 || step - p->first_step <= p->step_count,
                  "%s is at step %" PRId64

@@ -7,11 +7,6 @@
 
 #include "mdrun/molecules.h"
 
-typedef struct request {
-    const tern_run_input *input;
-    const tern_mdrun_options *options;
-} request;
-
 static tern_status check_intervals(tern_context *ctx, const tern_parameters *p)
 {
     const tern_intervals *every = &p->every;
@@ -168,7 +163,7 @@ static int32_t quantity_count(const tern_engine *self)
            group_sum_count(self->forces->workspace->slots.group_count);
 }
 
-static tern_status load_state(tern_engine *self, tern_pool *scratch)
+static tern_status load_state(tern_engine *self, tern_pool *scratch, bool embedded)
 {
     tern_pool *pool = &self->pool;
     const tern_run_input *input = self->input;
@@ -176,8 +171,9 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch)
     const size_t used = offsetof(run_state, ledger.quantities) +
                         (size_t)quantity_count(self) * sizeof(tern_energy_value);
     self->state_size = (used + sizeof(state_word) - 1) / sizeof(state_word) * sizeof(state_word);
-    self->word_count = (self->state_size + 2 * bytes + sizeof(state_word) - 1) / sizeof(state_word);
-    run_state *state = tern_pool_host(scratch, 1, sizeof *state + 2 * bytes + sizeof(state_word));
+    const size_t arrays = (embedded ? 3 : 2) * bytes;
+    self->word_count = (self->state_size + arrays + sizeof(state_word) - 1) / sizeof(state_word);
+    run_state *state = tern_pool_host(scratch, 1, sizeof *state + arrays + sizeof(state_word));
     TERN_TRY(scratch->status);
     for (int group = 0; group < TERN_MAX_GROUPS; group++)
         state->thermostat.scales[group] = 1.0f;
@@ -191,7 +187,8 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch)
     const run_clock clock = {self->schedule.first_step, self->schedule.first_step};
     self->clock = tern_pool_upload(pool, &clock, 1, sizeof clock);
     self->state = tern_pool_upload(pool, state, self->word_count, sizeof(state_word));
-    self->f = tern_pool_buffer(pool, self->schedule.every.forces > 0 ? n : 0, sizeof *self->f);
+    self->f = tern_pool_buffer(pool, embedded || self->schedule.every.forces > 0 ? n : 0,
+                               sizeof *self->f);
     state_word *saved = tern_pool_buffer(pool, self->word_count, sizeof *saved);
     tern_cell *saved_cell = tern_pool_buffer(pool, 1, sizeof *saved_cell);
     for (int k = 0; k < LIST_STAGES; k++)
@@ -202,7 +199,11 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch)
     self->snapshot = (snapshot_args){
         (state_word *)self->state, saved, self->pbc->cell, saved_cell, self->clock, 0,
         pool->ctx->faults};
-    return TERN_OK;
+    if (embedded)
+        self->tracking = (image_args){pbc_lattice(self->pbc), self->x, self->v + n,
+                                      tern_pool_buffer(pool, n, sizeof(tern_vec3)),
+                                      tern_pool_buffer(pool, 3, sizeof(tern_vec3))};
+    return pool->status;
 }
 
 static tern_status open_ledger(tern_engine *self)
@@ -292,20 +293,20 @@ static tern_status settle_start(tern_engine *self, tern_pool *scratch)
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     tern_engine *self = object;
-    const request *r = arguments;
+    const engine_request *r = arguments;
     tern_context *ctx = scratch->ctx;
     self->input = r->input;
     TERN_TRY(check_input(ctx, r->input));
     TERN_TRY(tern_pbc_create(ctx, &r->input->box, &self->pbc));
     TERN_TRY(tern_choose_model(ctx, r->input, r->options->keep_mesh, &self->model));
-    TERN_TRY(tern_choose_lists(ctx, r->input, &self->model.pairs, r->options->search_interval,
-                               &self->lists));
+    TERN_TRY(tern_choose_lists(self, r));
     self->schedule = schedule_of(&r->input->parameters, &self->lists, r->options);
     self->schedule.has_sites = r->input->system.vsite_count > 0;
+    self->schedule.remembers_lists = r->embedded;
     TERN_TRY(tern_forces_create(self->pbc, r->input, &self->model, &self->lists, &self->forces));
     TERN_TRY(create_dynamics(self, scratch));
     TERN_TRY(create_coupling(self));
-    TERN_TRY(load_state(self, scratch));
+    TERN_TRY(load_state(self, scratch, r->embedded));
     TERN_TRY(open_ledger(self));
     return settle_start(self, scratch);
 }
@@ -326,11 +327,9 @@ static void release(void *object)
 
 static const tern_class engine_class = {sizeof(tern_engine), build, release};
 
-tern_status tern_engine_create(tern_context *ctx, const tern_run_input *input,
-                               const tern_mdrun_options *options, tern_engine **out)
+tern_status tern_engine_create(tern_context *ctx, const engine_request *request, tern_engine **out)
 {
-    const request r = {input, options};
-    return tern_object_create(ctx, &engine_class, &r, out);
+    return tern_object_create(ctx, &engine_class, request, out);
 }
 
 void tern_engine_destroy(tern_engine *self)

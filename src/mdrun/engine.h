@@ -5,6 +5,7 @@
 #include "mdrun/clock_kernels.h"
 #include "mdrun/forces.h"
 #include "mdrun/frame.h"
+#include "mdrun/image_kernels.h"
 #include "mdrun/ledger_kernels.h"
 
 /* Modules that the input has no use for are NULL. */
@@ -14,6 +15,7 @@ typedef struct tern_engine {
     run_schedule schedule;
     run_model model;
     tern_verlet_schedule lists;
+    double list_temperature; /* that their buffers serve; infinite if the input fixed those */
     run_timer timer;
 
     tern_pbc *pbc;
@@ -27,26 +29,31 @@ typedef struct tern_engine {
     tern_molecules *molecules; /* for the removal of rotation, which makes them whole in `whole` */
     tern_vec3 *whole;
 
-    /* One block of `word_count` holds `state_size` bytes of the state, x and v. */
+    /* One block of `word_count` holds `state_size` bytes of the state, x, v and any images. */
     size_t word_count, state_size;
     run_state *state;
     tern_vec3 *x, *v;
-    tern_vec3 *f; /* for output only */
+    tern_vec3 *f;        /* for output only */
+    image_args tracking; /* zero unless the engine is embedded */
     run_clock *clock;
     snapshot_args snapshot;
     ledger_args ledger;
     configuration *list_memory[LIST_STAGES];
 } tern_engine;
 
+typedef struct engine_request {
+    const tern_run_input *input;
+    const tern_mdrun_options *options;
+    bool embedded;            /* keep positions continuous, and be ready for a checkpoint always */
+    double least_temperature; /* for the pair list */
+} engine_request;
+
 /* Checks the input, which it borrows, and brings the state to the first step. */
-tern_status tern_engine_create(tern_context *ctx, const tern_run_input *input,
-                               const tern_mdrun_options *options, tern_engine **out);
+tern_status tern_engine_create(tern_context *ctx, const engine_request *request, tern_engine **out);
 void tern_engine_destroy(tern_engine *self);
 
-/* The list radii and intervals for an input. `interval` is the user's choice, or 0. */
-tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input,
-                              const tern_pair_model *model, int64_t interval,
-                              tern_verlet_schedule *lists);
+/* Sets the list radii, intervals and temperature. */
+tern_status tern_choose_lists(tern_engine *self, const engine_request *request);
 
 /* Queues consecutive steps from the clock's, and advances it. Only a single step may write, and
  * it needs a frame. */
@@ -64,6 +71,12 @@ tern_status tern_engine_account(tern_engine *self, step_plan plan);
 tern_status tern_engine_send_state(tern_engine *self, step_plan plan, output_frame *frame);
 tern_status tern_engine_send_forces(tern_engine *self, step_plan plan, output_frame *frame);
 tern_status tern_engine_send_energies(tern_engine *self, step_plan plan, output_frame *frame);
+
+/* Queues the filling of `tracking.continuous` and `tracking.box_rows`. */
+tern_status tern_engine_unwrap(tern_engine *self);
+
+/* Queues a snapshot of the state before the step that is `offset` after the clock's. */
+tern_status tern_engine_snapshot(tern_engine *self, int32_t offset);
 
 /* Returns to the snapshot, whose step it gives. */
 tern_status tern_engine_restore(tern_engine *self, int64_t *step);

@@ -2,6 +2,7 @@
 
 TERN_CPU_MAP(field_strength)
 TERN_CPU_MAP(field_force)
+TERN_CPU_SUM(custom_force, TERN_COMPONENTS)
 
 typedef struct request {
     const tern_pbc *pbc;
@@ -127,6 +128,18 @@ static tern_status add_field(const run_forces *self, tern_step step)
     return TERN_RUN(self->pool.ctx, field_force, &field, field.slots.count);
 }
 
+static tern_status add_custom(const run_forces *self, bool energy)
+{
+    for (int32_t k = 0; k < self->custom_count; k++) {
+        custom_force_args force = self->custom[k];
+        force.slots = self->workspace->slots;
+        force.counts = energy;
+        force.sums = energy && force.derives_virial ? force.slots.sums->virial : NULL;
+        TERN_TRY(TERN_RUN(self->pool.ctx, custom_force, &force, self->workspace->atom_count));
+    }
+    return TERN_OK;
+}
+
 /* A step of dynamics that neither samples nor writes its energies has them for the barostat. */
 static uint32_t compute_flags(step_plan plan)
 {
@@ -160,9 +173,10 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
         TERN_TRY(self->lj_pme ? tern_pme_compute(self->lj_pme, flags) : TERN_OK);
         TERN_TRY(tern_branch_close(ctx));
     }
-    if (self->bonded || self->has_field || self->slab) {
+    if (self->bonded || self->has_field || self->slab || self->custom_count) {
         begin_stage(ctx, timer, ACTIVITY_BONDED);
         TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
+        TERN_TRY(add_custom(self, flags != 0));
         TERN_TRY(self->bonded ? tern_bonded_compute(self->bonded, flags) : TERN_OK);
         TERN_TRY(self->has_field ? add_field(self, step) : TERN_OK);
         TERN_TRY(self->slab ? tern_slab_compute(self->slab, flags) : TERN_OK);

@@ -4,6 +4,7 @@
 
 #include <tern/tern.h>
 
+#include "mdrun/custom_kernels.h"
 #include "mdrun/field_kernels.h"
 #include "mdrun/plan.h"
 #include "mdrun/timer.h"
@@ -30,6 +31,8 @@ typedef struct run_forces {
     tern_vsites *vsites;
     bool has_field;
     field_args field;
+    int32_t custom_count;
+    custom_force_args custom[TERN_MAX_CUSTOM_FORCES];
 } run_forces;
 
 tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,

@@ -22,7 +22,7 @@ enum { AT_SEARCH, AT_PRUNING, LIST_STAGES };
 /* All that a run has before a step. */
 typedef struct saved_run {
     tern_cell cell;
-    run_state *state; /* followed by x and v */
+    run_state *state; /* followed by x, v and any images */
     configuration *list_memory[LIST_STAGES];
 } saved_run;
 

@@ -38,12 +38,14 @@ static double highest_temperature(const tern_run_input *input)
     return fmax(highest, temperature_of(kinetic, degrees));
 }
 
-tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input,
-                              const tern_pair_model *model, int64_t interval,
-                              tern_verlet_schedule *lists)
+tern_status tern_choose_lists(tern_engine *self, const engine_request *request)
 {
+    tern_context *ctx = self->pool.ctx;
+    const tern_run_input *input = request->input;
+    const tern_pair_model *model = &self->model.pairs;
+    const int64_t interval = request->options->search_interval;
     const tern_parameters *p = &input->parameters;
-    const double temperature = highest_temperature(input);
+    const double temperature = fmax(highest_temperature(input), request->least_temperature);
     if (p->drift_tolerance > 0 && temperature > 0) {
         tern_verlet_options options = TERN_VERLET_OPTIONS_INIT;
         options.model = *model;
@@ -53,13 +55,16 @@ tern_status tern_choose_lists(tern_context *ctx, const tern_run_input *input,
         options.pressure_tolerance = fmax(p->pressure_tolerance, 0.0);
         /* An input that searches at every step is taken to mean it. */
         options.search_interval = interval == 0 && p->every.search == 1 ? 1 : interval;
-        return tern_verlet_choose(ctx, &options, &input->system, &input->box, input->x, lists);
+        self->list_temperature = temperature;
+        return tern_verlet_choose(ctx, &options, &input->system, &input->box, input->x,
+                                  &self->lists);
     }
     TERN_REQUIRE(ctx, interval == 0 || interval == p->every.search,
                  "-nstlist needs a positive verlet-buffer-tolerance and a temperature, to choose "
                  "the buffer from");
     const double radius = fmax(p->list_radius, model->coulomb_cutoff);
-    *lists =
+    self->list_temperature = INFINITY;
+    self->lists =
         (tern_verlet_schedule){p->every.search, p->every.search, radius, radius, 0.0, NAN, NAN};
     return TERN_OK;
 }

@@ -36,15 +36,10 @@ static tern_status queue_output_step(md_loop *loop, step_plan plan)
 
 tern_status tern_loop_keep_pace(md_loop *loop)
 {
-    tern_context *ctx = loop->pool.ctx;
-    TERN_TRY(tern_event_record(loop->finished[loop->chunk_count++ % CHUNKS_AHEAD]));
     timer_switch(&loop->engine->timer, ACTIVITY_WAIT_DEVICE);
-    const tern_status status = tern_event_wait(loop->finished[loop->chunk_count % CHUNKS_AHEAD]);
+    const tern_status status = tern_pace_keep(loop->pool.ctx, &loop->pace, loop->step);
     timer_switch(&loop->engine->timer, ACTIVITY_REST);
-    if (status == TERN_OK)
-        return TERN_OK;
-    TERN_TRY(tern_context_finish(ctx)); /* it names the cause */
-    return tern_fail(ctx, status, "the GPU failed before step %" PRId64, loop->step);
+    return status;
 }
 
 /* Waits for the device. If its pair list overflowed, the run goes back to that search, and

@@ -5,10 +5,9 @@
 
 #include <tern/trajectory.h>
 
+#include "mdrun/pace.h"
 #include "mdrun/replay.h"
 #include "mdrun/writer.h"
-
-enum { CHUNKS_AHEAD = 4 };
 
 typedef struct md_loop {
     tern_pool pool;
@@ -25,8 +24,7 @@ typedef struct md_loop {
     frame_writer *writer;
     run_files *files;
     replay_cache replay;
-    tern_event *finished[CHUNKS_AHEAD];
-    uint64_t chunk_count;
+    run_pace pace;
     int64_t step;        /* the next to queue, or a rerun's frame */
     int64_t timed_from;  /* the step at which the timer started */
     double started;      /* when the run was asked for */
@@ -60,7 +58,7 @@ tern_status tern_minimiser_input(tern_pool *pool, tern_run_input *input);
 /* Reads and checks a rerun's next frame. */
 tern_status tern_rerun_next(md_loop *loop);
 
-/* Marks the end of a chunk, and sleeps until the oldest one in flight is done. */
+/* tern_pace_keep(), timed. */
 tern_status tern_loop_keep_pace(md_loop *loop);
 
 /* Reports progress. True if the user asks to stop, or the time is up. */

@@ -69,7 +69,8 @@ static tern_status create_engine(md_loop *loop)
 {
     tern_context *ctx = loop->pool.ctx;
     const tern_run_input *input = &loop->input;
-    const tern_status status = tern_engine_create(ctx, input, &loop->options, &loop->engine);
+    const engine_request r = {.input = input, .options = &loop->options};
+    const tern_status status = tern_engine_create(ctx, &r, &loop->engine);
     if (status == TERN_ERR_UNSTABLE)
         tern_blame_start(ctx, input, loop->kind == RUN_MINIMISATION);
     return status;
@@ -110,8 +111,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_TRY(tern_loop_read_checkpoint(loop, scratch));
     TERN_TRY(adapt_input(loop));
     TERN_TRY(create_engine(loop));
-    for (int i = 0; i < CHUNKS_AHEAD; i++)
-        TERN_TRY(tern_event_create(ctx, &loop->finished[i]));
+    TERN_TRY(tern_pace_open(ctx, &loop->pace));
     TERN_TRY(tern_writer_create(loop->engine, &loop->writer));
     return open_files(loop);
 }
@@ -123,8 +123,7 @@ static void release(void *object)
     tern_files_destroy(loop->files);
     tern_context_destroy(loop->host);
     tern_replay_clear(&loop->replay);
-    for (int i = 0; i < CHUNKS_AHEAD; i++)
-        tern_event_destroy(loop->finished[i]);
+    tern_pace_close(&loop->pace);
     tern_engine_destroy(loop->engine);
     tern_trajectory_close(loop->trajectory);
     tern_cpt_destroy(loop->earlier);

@@ -1,7 +1,9 @@
 #include "gpu_utils/kernel.cuh"
 #include "mdrun/clock_kernels.h"
+#include "mdrun/custom_kernels.h"
 #include "mdrun/descent_kernels.h"
 #include "mdrun/field_kernels.h"
+#include "mdrun/image_kernels.h"
 #include "mdrun/ledger_kernels.h"
 
 TERN_CUDA_MAP(advance)
@@ -9,6 +11,9 @@ TERN_CUDA_MAP(snapshot)
 TERN_CUDA_TEAMS(ledger, LEDGER_TEAM)
 TERN_CUDA_MAP(field_strength)
 TERN_CUDA_MAP(field_force)
+TERN_CUDA_SUM(custom_force, TERN_COMPONENTS)
+TERN_CUDA_MAP(unwrap)
+TERN_CUDA_MAP(count_images)
 TERN_CUDA_MAP(propose)
 TERN_CUDA_MAP(summarise)
 TERN_CUDA_MAP(size_probe)

@@ -241,10 +241,10 @@ static tern_status descend(minimiser *m)
     const uint64_t lag = ctx->backend == TERN_BACKEND_CPU ? 1 : CHUNKS_AHEAD;
     for (int64_t rounds_seen = 0;;) {
         TERN_TRY(send_frame(m, parts, &m->args.state->plan));
-        TERN_TRY(tern_copy(ctx, &m->reports[loop->chunk_count % CHUNKS_AHEAD], m->args.state,
+        TERN_TRY(tern_copy(ctx, &m->reports[loop->pace.chunk_count % CHUNKS_AHEAD], m->args.state,
                            sizeof *m->reports));
         TERN_TRY(tern_loop_keep_pace(loop));
-        const descent_state known = m->reports[(loop->chunk_count - lag) % CHUNKS_AHEAD];
+        const descent_state known = m->reports[(loop->pace.chunk_count - lag) % CHUNKS_AHEAD];
         const tern_progress progress = progress_of(m, &known, false);
         if (known.outcome != DESCENT_RUNNING ||
             (known.rounds > 0 && tern_loop_must_stop(loop, &progress)))

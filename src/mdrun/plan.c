@@ -44,7 +44,8 @@ static step_plan plan_work(const run_schedule *s, int64_t step)
     const int64_t list_age = since_first < since_search ? since_first : since_search;
     const bool energy = needs_energy(s, step);
     const bool makes_last_list =
-        s->checkpoints && !last && step / every->search == s->last_step / every->search;
+        s->remembers_lists ||
+        (s->checkpoints && !last && step / every->search == s->last_step / every->search);
     return when(list_age == 0, PLAN_SEARCH) |
            when(makes_last_list && due(list_age, s->prune), PLAN_REMEMBER_LIST) |
            when(step == s->checkpoint_step || (last && s->checkpoints), PLAN_WRITE_CHECKPOINT) |

@@ -46,6 +46,7 @@ typedef struct run_schedule {
     bool stored_sites;       /* the first step has PLAN_PAIRS_BEFORE_SITES */
     bool resumed;            /* from a checkpoint, so the first step is like any other */
     bool checkpoints;        /* the last step writes one */
+    bool remembers_lists;    /* any step may */
     int64_t checkpoint_step; /* another that does, or -1 */
     int64_t list_origin;     /* of the first search, which may precede a resumed run */
 } run_schedule;

@@ -13,9 +13,13 @@ tern_status tern_replay_queue(replay_cache *cache, tern_engine *engine, const st
     for (chunk_kind *kind = cache->kinds; kind < cache->kinds + cache->count; kind++) {
         if (memcmp(&kind->chunk, chunk, sizeof *chunk) != 0)
             continue;
-        if (!kind->graph)
-            TERN_TRY(tern_graph_create(engine->pool.ctx, queue_kind, kind, &kind->graph));
-        return tern_graph_launch(kind->graph);
+        const tern_status status =
+            kind->graph ? TERN_OK
+                        : tern_graph_create(engine->pool.ctx, queue_kind, kind, &kind->graph);
+        /* CUDA cannot record the legacy stream, nor while another thread waits for the device. */
+        if (status == TERN_ERR_DEVICE)
+            return queue_kind(kind);
+        return status == TERN_OK ? tern_graph_launch(kind->graph) : status;
     }
     chunk_kind fresh = {engine, *chunk, NULL};
     if (cache->count < MAX_CHUNK_KINDS)

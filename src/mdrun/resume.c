@@ -1,7 +1,9 @@
 #include "mdrun/resume.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "mdrun/molecules.h"
 #include "pbc/pbc_kernels.h"
 
 static const char *const list_box_names[LIST_STAGES] = {"lists.search.box", "lists.pruning.box"};
@@ -80,6 +82,8 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
                          .box = saved->cell.lattice.box,
                          .x = x,
                          .v = x + n,
+                         .half_done = e->schedule.half_done && e->schedule.resumed &&
+                                      frame->step == e->schedule.first_step,
                          .group_count = e->input->system.temperature_groups.count,
                          .arrays = room->arrays};
     tern_state_export(saved->state, &room->state, &c);
@@ -92,6 +96,8 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
     *next++ = describe_box("box", &saved->cell, room->boxes[LIST_STAGES]);
     room->fingerprint = fingerprint(&e->input->system);
     *next++ = (tern_named_array){"system", TERN_ELEMENT_INT64, 1, &room->fingerprint};
+    if (e->tracking.images)
+        *next++ = (tern_named_array){"images", TERN_ELEMENT_FLOAT, 3 * n, x + 2 * n};
     if (!(frame->plan & PLAN_SEARCH)) {
         describe_lists(&e->lists, room->lists);
         room->list_origin = e->schedule.list_origin;
@@ -115,10 +121,21 @@ static const void *find(const tern_cpt *cpt, const char *name, tern_element elem
     return array && array->element == element && array->count == count ? array->values : NULL;
 }
 
-bool tern_is_same_system(const tern_cpt *cpt, const tern_system *system)
+tern_status tern_check_checkpoint(tern_context *ctx, const tern_cpt *cpt, const char *path,
+                                  const tern_run_input *input)
 {
+    const tern_system *s = &input->system;
+    const tern_parameters *p = &input->parameters;
     const uint64_t *stored = find(cpt, "system", TERN_ELEMENT_INT64, 1);
-    return !stored || !system->masses || *stored == fingerprint(system);
+    TERN_TRY(tern_cpt_match(cpt, p, s->atom_count, s->temperature_groups.count));
+    TERN_REQUIRE(ctx, !stored || !s->masses || *stored == fingerprint(s),
+                 "%.600s is of another system: its atoms have other masses or charges than the run "
+                 "input's; to start from its state anyway, give it to gmx grompp -t",
+                 path);
+    const int64_t step = tern_cpt_contents(cpt)->step;
+    TERN_REQUIRE(ctx, step >= 0 && step <= INT64_MAX / 4 && p->first_step >= 0,
+                 "%s is at step %" PRId64 ", which is out of range", path, step);
+    return TERN_OK;
 }
 
 /* Sets the unrounded box and the positions. */
@@ -185,7 +202,7 @@ static tern_status load_state(tern_engine *e, tern_pool *scratch, const tern_cpt
             memcpy((char *)state + f->offset, values, f->count * (narrow ? 4 : 8));
     }
     const tern_energy_history *history = &c->energies;
-    if (history->column_count == columns->count && history->sample_count > 0) {
+    if (columns && history->column_count == columns->count && history->sample_count > 0) {
         state->ledger.sample_count = history->sample_count;
         for (size_t k = 0; k < columns->count; k++)
             state->ledger.quantities[columns->quantities[k]] =
@@ -195,6 +212,24 @@ static tern_status load_state(tern_engine *e, tern_pool *scratch, const tern_cpt
     TERN_TRY(tern_copy(ctx, e->clock, &clock, sizeof clock));
     TERN_TRY(tern_copy(ctx, e->state, state, e->state_size));
     return tern_context_wait(ctx);
+}
+
+/* A checkpoint of mdrun has wrapped positions alone, and then molecules are made whole. */
+static tern_status load_images(tern_engine *e, tern_pool *scratch, const tern_cpt *cpt)
+{
+    tern_context *ctx = e->pool.ctx;
+    const tern_system *s = &e->input->system;
+    const size_t bytes = s->atom_count * sizeof *e->x;
+    const void *images = find(cpt, "images", TERN_ELEMENT_FLOAT, 3 * s->atom_count);
+    if (images || s->unbounded_molecules)
+        return images ? tern_copy(ctx, e->tracking.images, images, bytes) : TERN_OK;
+    tern_molecules *molecules = NULL;
+    TERN_TRY(tern_copy(ctx, e->tracking.continuous, e->x, bytes));
+    TERN_TRY(tern_find_molecules(scratch, s, &molecules));
+    const tern_status status = tern_molecules_make_whole(molecules, e->pbc, e->tracking.continuous);
+    tern_molecules_destroy(molecules);
+    TERN_TRY(status);
+    return TERN_RUN(ctx, count_images, &e->tracking, s->atom_count);
 }
 
 tern_status tern_resume(tern_engine *e, const tern_cpt *cpt, const energy_columns *columns)
@@ -208,7 +243,9 @@ tern_status tern_resume(tern_engine *e, const tern_cpt *cpt, const energy_column
     TERN_TRY(rebuild_lists(e, cpt));
     TERN_TRY(load_configuration(e, exact ? exact : rounded, c->x));
     tern_pool scratch = tern_pool_of(e->pool.ctx);
-    const tern_status status = load_state(e, &scratch, cpt, columns);
+    tern_status status = e->tracking.images ? load_images(e, &scratch, cpt) : TERN_OK;
+    if (status == TERN_OK)
+        status = load_state(e, &scratch, cpt, columns);
     tern_pool_clear(&scratch);
     return status;
 }

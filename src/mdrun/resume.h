@@ -21,7 +21,7 @@ typedef struct checkpoint_room {
     double lists[4], boxes[1 + LIST_STAGES][6];
     int64_t list_origin;
     uint64_t fingerprint;
-    tern_named_array arrays[MAX_STATE_FIELDS + 4 + 2 * LIST_STAGES];
+    tern_named_array arrays[MAX_STATE_FIELDS + 5 + 2 * LIST_STAGES];
 } checkpoint_room;
 
 /* All but the part's number, the energy history and the files. It reads only what is constant in
@@ -29,10 +29,11 @@ typedef struct checkpoint_room {
 tern_checkpoint tern_describe_run(const tern_engine *engine, const output_frame *frame,
                                   checkpoint_room *room);
 
-/* False if the checkpoint is known to be of atoms with other masses or charges. */
-bool tern_is_same_system(const tern_cpt *cpt, const tern_system *system);
+/* Checks that a run of the input can continue from the checkpoint, which is called `path`. */
+tern_status tern_check_checkpoint(tern_context *ctx, const tern_cpt *cpt, const char *path,
+                                  const tern_run_input *input);
 
-/* Moves an engine that has not run yet to the checkpoint's step. */
+/* Moves an engine that has not run yet to the checkpoint's step. `columns` may be NULL. */
 tern_status tern_resume(tern_engine *engine, const tern_cpt *cpt, const energy_columns *columns);
 
 #endif

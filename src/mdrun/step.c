@@ -3,6 +3,8 @@
 
 TERN_CPU_MAP(advance)
 TERN_CPU_MAP(snapshot)
+TERN_CPU_MAP(unwrap)
+TERN_CPU_MAP(count_images)
 TERN_CPU_TEAMS(ledger)
 
 static void begin(tern_engine *e, activity stage)
@@ -15,20 +17,33 @@ static size_t atom_count(const tern_engine *e)
     return e->input->system.atom_count;
 }
 
+tern_status tern_engine_unwrap(tern_engine *e)
+{
+    return TERN_RUN(e->pool.ctx, unwrap, &e->tracking, atom_count(e));
+}
+
 /* Only a box that does not keep its shape can shear out of the reduced form. */
 static tern_status wrap(tern_engine *e)
 {
+    TERN_TRY(e->tracking.images ? tern_engine_unwrap(e) : TERN_OK);
     if (e->barostat && !piston_keeps_shape(&e->input->parameters.piston))
         TERN_TRY(tern_pbc_reduce(e->pbc));
-    return tern_pbc_wrap(e->pbc, atom_count(e), e->x);
+    TERN_TRY(tern_pbc_wrap(e->pbc, atom_count(e), e->x));
+    return e->tracking.images ? TERN_RUN(e->pool.ctx, count_images, &e->tracking, atom_count(e))
+                              : TERN_OK;
+}
+
+tern_status tern_engine_snapshot(tern_engine *e, int32_t offset)
+{
+    snapshot_args snapshot = e->snapshot;
+    snapshot.offset = offset;
+    return TERN_RUN(e->pool.ctx, snapshot, &snapshot, e->word_count);
 }
 
 static tern_status search(tern_engine *e, int32_t offset)
 {
     begin(e, ACTIVITY_SEARCH);
-    snapshot_args snapshot = e->snapshot;
-    snapshot.offset = offset;
-    TERN_TRY(TERN_RUN(e->pool.ctx, snapshot, &snapshot, e->word_count));
+    TERN_TRY(tern_engine_snapshot(e, offset));
     TERN_TRY(wrap(e));
     return tern_nbnxm_search_async(e->forces->nbnxm, e->x);
 }
@@ -53,13 +68,14 @@ tern_status tern_engine_send_forces(tern_engine *e, step_plan plan, output_frame
     return tern_copy(e->pool.ctx, frame->f, e->f, atom_count(e) * sizeof *e->f);
 }
 
-/* The copies for output run beside the forces. */
+/* The copies for output and checkpoints run beside the forces. */
 static tern_status add_forces(tern_engine *e, step_plan plan, tern_step step, output_frame *frame)
 {
     tern_context *ctx = e->pool.ctx;
-    if (frame) {
+    if (frame || plan & PLAN_REMEMBER_LIST) {
         TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
-        TERN_TRY(tern_engine_send_state(e, plan, frame));
+        TERN_TRY(plan & PLAN_REMEMBER_LIST ? tern_remember_list(e, plan) : TERN_OK);
+        TERN_TRY(frame ? tern_engine_send_state(e, plan, frame) : TERN_OK);
         TERN_TRY(tern_branch_close(ctx));
         if (plan & PLAN_PAIRS_BEFORE_SITES)
             TERN_TRY(tern_branch_join(ctx));
@@ -220,8 +236,6 @@ static tern_status queue_step(tern_engine *e, step_plan owed, step_plan plan, st
         TERN_TRY(tern_save_run(e, frame->saved));
     if (plan & PLAN_SEARCH)
         TERN_TRY(search(e, offset));
-    if (plan & PLAN_REMEMBER_LIST)
-        TERN_TRY(tern_remember_list(e, plan));
     TERN_TRY(couple_early(e, owed, plan, step));
     TERN_TRY(add_forces(e, plan, step, frame));
     if (e->schedule.whole_steps) {

@@ -1,5 +1,5 @@
 // Each allocation of a whole run fails in turn.
-#include <tern/ewald.h>
+#include <tern/tern.h>
 
 #include "faults/injection.h"
 #include "mdrun/run.h"
@@ -134,6 +134,34 @@ TEST_P(Allocation, InExplainingAnInstability)
     options.last_good = last_good.c_str();
     settings.time_step = 1.0;
     fail_each([&](tern_context *own) { return run("md", own); }, TERN_ERR_UNSTABLE);
+}
+
+TEST_P(Allocation, InASimulationWithACallback)
+{
+    use("tests/bonded/data/rare.tpr");
+    const std::string path = folder / "saved.cpt";
+    fail_each([&](tern_context *own) {
+        const tern_simulation_options how = TERN_SIMULATION_OPTIONS_INIT;
+        const auto nothing = [](void *, const tern_force_call *) { return TERN_OK; };
+        Owned<tern_simulation> sim(tern_simulation_destroy);
+        tern_status status = tern_simulation_create(own, &input, &how, sim.out());
+        if (status == TERN_OK)
+            status = tern_simulation_add_force(sim, nothing, nullptr, TERN_VIRIAL_GIVEN);
+        status = status == TERN_OK ? tern_simulation_step(sim, 4) : status;
+        return status == TERN_OK ? tern_simulation_save(sim, path.c_str()) : status;
+    });
+}
+
+TEST_P(Allocation, InANeighbourSearch)
+{
+    fail_each([&](tern_context *own) {
+        const tern_neighbours_options how = TERN_NEIGHBOURS_OPTIONS_INIT;
+        const tern_domain open = {};
+        tern_found_pairs found;
+        Owned<tern_neighbours> search(tern_neighbours_destroy);
+        const tern_status status = tern_neighbours_create(own, &how, search.out());
+        return status == TERN_OK ? tern_neighbours_find(search, 0, nullptr, &open, &found) : status;
+    });
 }
 
 ON_BOTH_BACKENDS(Allocation);
