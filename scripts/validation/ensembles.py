@@ -18,7 +18,7 @@ THERMOSTATS: dict[str, Settings] = {
     "sd": {"integrator": "sd", "tcoupl": "no", "tau-t": 0.5},
 }
 BAROSTATS: dict[str, Settings] = {
-    "C-rescale": {"tau-p": 0.5},
+    "C-rescale": {"tau-p": 0.5, "nstpcouple": 2},
     "Parrinello-Rahman": {"pcoupl": "Parrinello-Rahman", "tau-p": 2},
 }
 # K and bar. Each of the others overlaps the first by about one standard deviation.
@@ -99,7 +99,9 @@ def isobaric(lab: Lab) -> Findings:
     """Two runs of water at different temperatures or pressures have distributions of enthalpy or
     volume whose ratio is an exponential with a known slope. The deviation from it, in standard
     errors, is that of `physical_validation`'s `ensemble.check`. The thermostat is v-rescale, and
-    the first state of each pair is 300 K and 1 bar."""
+    the first state of each pair is 300 K and 1 bar. Parrinello-Rahman acts every 10 steps, and
+    C-rescale every 2, since longer intervals [widen its volume's
+    distribution](mdrun.md#differences-from-gmx-mdrun) in both engines."""
     water, length = lab.water("tip3p"), lab.length(400, 2000)
     common = [PME, BATH, THERMOSTATS["v-rescale"], PISTON, CONTINUED, lasting(length, 0.1)]
     runs = {}
