@@ -1,0 +1,36 @@
+"""Molecular dynamics on GPUs and CPUs. Units are nm, ps, u, e, K, kJ/mol, bar and radians."""
+
+from . import _api
+from ._arrays import Array
+from ._forces import Frame
+from ._library import DeviceError, TernError, UnstableError, has_gpu
+from ._modules import Constraints, Evaluation, Leapfrog, PeriodicBox, Potential
+from ._neighbours import NeighbourList, Neighbours
+from ._reporters import EnergyTable, TrajectoryWriter
+from ._simulation import Observables, Simulation
+from ._system import BOLTZMANN, System, load
+
+__version__: str = _api.tern_version().decode()
+
+__all__ = [
+    "BOLTZMANN",
+    "Array",
+    "Constraints",
+    "DeviceError",
+    "EnergyTable",
+    "Evaluation",
+    "Frame",
+    "Leapfrog",
+    "NeighbourList",
+    "Neighbours",
+    "Observables",
+    "PeriodicBox",
+    "Potential",
+    "Simulation",
+    "System",
+    "TernError",
+    "TrajectoryWriter",
+    "UnstableError",
+    "has_gpu",
+    "load",
+]
