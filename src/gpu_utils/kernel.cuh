@@ -8,7 +8,7 @@
 // Small blocks, so that a small system still reaches every multiprocessor.
 constexpr int MAP_BLOCK = 64;
 constexpr int SUM_BLOCK = 256;
-constexpr int WARPS_BLOCK = 128;
+constexpr int WARPS_BLOCK = WARPS_PER_TEAM * WARP;
 
 #define TERN_CUDA_ENTRY(name)                                                                      \
     tern_status tern_##name##_cuda(tern_context *ctx, const name##_args *args, int32_t count)

@@ -31,7 +31,7 @@
          ? TERN_IF_CUDA(tern_##name##_cuda(ctx, args, (int32_t)(count)), tern_cuda_missing(ctx))   \
          : tern_##name##_cpu(ctx, args, (int32_t)(count)))
 
-enum { CPU_CHUNK = 256 };
+enum { CPU_CHUNK = 256, WARPS_PER_TEAM = 4 };
 
 /* An OpenMP directive in a macro. _Pragma takes one literal, which a formatter must not split. */
 #define TERN_OMP(...) TERN_PRAGMA(omp __VA_ARGS__)

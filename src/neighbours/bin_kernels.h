@@ -96,17 +96,19 @@ TERN_INLINE bin_range range_around(const bin_axis *axis, bool periodic, double p
     return range;
 }
 
-TERN_INLINE void order_bins_item(const binning_args *a, int32_t atom)
+TERN_INLINE void order_bins_item(const binning_args *a, int32_t arrival)
 {
     if (*a->strayed) /* such atoms share one bin, which would take long */
         return;
     const binned_atoms *s = &a->sorted;
+    const int32_t atom = a->arrived[arrival];
     const int64_t first = s->bin_starts[a->bins[atom]], end = s->bin_starts[a->bins[atom] + 1];
     int64_t slot = first;
     for (int64_t other = first; other < end; other++)
         slot += a->arrived[other] < atom;
-    const double *x = a->reference + 3 * (size_t)atom;
-    double cells[3], place[3];
+    double x[3], cells[3], place[3];
+    const any_vectors reference = {a->reference, true};
+    any_load(reference, atom, x);
     (void)locate(&a->grid, x, cells, place);
     /* Positive floats are ordered as their bits are. */
     const int32_t rank = atom + (1 << 30);
