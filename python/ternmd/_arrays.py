@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _api as api
 from . import _bridge
 from ._buffer import TYPES, Buffer, Shape, size_of
-from ._families import Family, family_of
+from ._families import Family, Layout, family_of
 from ._library import CUDA, HOST, Context, Place, name_of
 
 Array = Any
@@ -33,10 +33,11 @@ def on_host(array: Array, what: str, shape: Shape) -> NDArray[np.float64]:
 
 
 def require_shape(what: str, found: Shape, wanted: Shape) -> None:
-    """A negative length stands for any."""
-    if len(found) != len(wanted) or any(0 <= b != a for a, b in zip(found, wanted, strict=True)):
-        shown = str(wanted).replace("-1", "N")
-        raise ValueError(f"the shape of {what} is {found}, and must be {shown}")
+    """A first length of -1 stands for any."""
+    if found == wanted or (wanted[:1] == (-1,) and found and found[1:] == wanted[1:]):
+        return
+    shown = str(wanted).replace("-1", "N")
+    raise ValueError(f"the shape of {what} is {found}, and must be {shown}")
 
 
 def box_matrix(box: Array) -> NDArray[np.float64]:
@@ -135,14 +136,14 @@ class Exchange:
         self.outputs.append(array)
         return loan.address
 
-    def create(self, *layouts: tuple[Shape, str]) -> list[int]:
+    def create(self, *layouts: Layout) -> list[int]:
         """The addresses of new outputs."""
         family, place = self.family, self.family.place(self.context)
         if not family.mutable:
             buffers = [Buffer.create(self.context, *layout) for layout in layouts]
             self.outputs += [(family, buffer) for buffer in buffers]
             return [buffer.address for buffer in buffers]
-        made = [family.empty(place, *layout) for layout in layouts]
+        made = family.empty(place, layouts)
         family.settle(place)
         self.outputs += [array for array, _ in made]
         return [address for _, address in made]

@@ -1,6 +1,6 @@
 """What differs between NumPy, CuPy, PyTorch and JAX. Each is imported only if it is used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -10,6 +10,8 @@ import numpy as np
 
 from ._buffer import Buffer, Shape
 from ._library import HOST, Context, Place, choose
+
+Layout = tuple[Shape, str]  # the second is the type
 
 
 class Family:
@@ -28,10 +30,9 @@ class Family:
     def adopt(self, buffer: Buffer) -> Any:
         return np.asarray(buffer)
 
-    def empty(self, place: Place, shape: Shape, dtype: str) -> tuple[Any, int]:
-        """An array and its address. No stream may use it before `settle`."""
-        array = np.empty(shape, dtype)
-        return array, array.ctypes.data
+    def empty(self, place: Place, layouts: Iterable[Layout]) -> list[tuple[Any, int]]:
+        """Arrays and their addresses. No stream may use them before `settle`."""
+        return [(a := np.empty(*layout), a.ctypes.data) for layout in layouts]
 
     def settle(self, place: Place) -> None:
         """Waits for the work on its current stream."""
@@ -66,10 +67,9 @@ class CuPy(Family):
         with self.xp.cuda.Device(buffer.place[1]):
             return self.xp.from_dlpack(buffer)
 
-    def empty(self, place: Place, shape: Shape, dtype: str) -> tuple[Any, int]:
+    def empty(self, place: Place, layouts: Iterable[Layout]) -> list[tuple[Any, int]]:
         with self.xp.cuda.Device(place[1]):
-            array = self.xp.empty(shape, dtype)
-        return array, array.data.ptr
+            return [(a := self.xp.ndarray(*layout), a.data.ptr) for layout in layouts]
 
     def settle(self, place: Place) -> None:
         self.xp.cuda.get_current_stream(place[1]).synchronize()
@@ -103,17 +103,20 @@ class Torch(Family):
     def adopt(self, buffer: Buffer) -> Any:
         return self.xp.from_dlpack(buffer)
 
-    def empty(self, place: Place, shape: Shape, dtype: str) -> tuple[Any, int]:
-        device = "cpu" if place == HOST else place[1]
-        array = self.xp.empty(shape, dtype=getattr(self.xp, dtype), device=device)
-        return array, array.data_ptr()
+    def empty(self, place: Place, layouts: Iterable[Layout]) -> list[tuple[Any, int]]:
+        xp, device = self.xp, "cpu" if place == HOST else place[1]
+        arrays = [xp.empty(shape, dtype=getattr(xp, t), device=device) for shape, t in layouts]
+        return [(array, array.data_ptr()) for array in arrays]
 
     def settle(self, place: Place) -> None:
         if place != HOST:
             self.xp.cuda.current_stream(place[1]).synchronize()
 
     def dense(self, array: Any, dtype: str) -> Any:
-        return array.detach().to(getattr(self.xp, dtype)).resolve_neg().contiguous()
+        kind = getattr(self.xp, dtype)
+        if array.requires_grad or array.dtype != kind or array.is_neg():
+            array = array.detach().to(kind).resolve_neg()
+        return array.contiguous()
 
     def detached(self, array: Any) -> Any:
         return array.detach()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from ctypes import byref, memmove
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from . import _api as api
 from ._arrays import Array, Exchange, box_matrix
 from ._library import Context, Handle, options
 from ._modules import Module
+
+FLAGS = bool, np.bool_
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,20 @@ class Neighbours:
 def domain_of(box: Array, periodic: bool | Sequence[bool] | None) -> Any:
     domain = api.tern_domain()
     axes = box is not None if periodic is None else periodic
-    flags = [bool(axes)] * 3 if isinstance(axes, bool | np.bool_) else list(map(bool, axes))
+    flags = [bool(axes)] * 3 if isinstance(axes, FLAGS) else list(map(bool, axes))
     if len(flags) != 3 or (box is None and any(flags)):
         raise ValueError("periodic must be one flag or three, and needs a box")
     domain.periodic[:] = flags
     if box is not None:
         memmove(domain.cell, box_matrix(box).tobytes(), 72)
     return domain
+
+
+@cache
+def precision_of(dtype: object, can_widen: bool) -> str:
+    name = str(dtype)
+    wide = not name.endswith(("float32", "float16")) and (can_widen or "64" in name)
+    return "float64" if wide else "float32"
 
 
 class NeighbourList(Module):
@@ -83,11 +93,8 @@ class NeighbourList(Module):
         """
         domain, found = domain_of(box, periodic), api.tern_found_pairs()
         exchange, searches = self._open(positions)
-        kind = str(getattr(positions, "dtype", "float64"))
-        wide = not kind.endswith(("float32", "float16")) and (
-            exchange.family.mutable or "64" in kind
-        )
-        dtype, check = "float64" if wide else "float32", exchange.context.check
+        dtype = precision_of(getattr(positions, "dtype", "float64"), exchange.family.mutable)
+        check = exchange.context.check
         with exchange.context.lock:
             search, last = self._search(exchange, searches, dtype)
             kept, last[:] = last[:], []
