@@ -84,6 +84,15 @@ def test_mdanalysis_reads_trajectories(peptide, tmp_path, extension):
         simulation.run(5)
 
 
+@pytest.fixture
+def keyboard():
+    """A shell's background job starts with SIGINT ignored, and Python leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("keyboard")
 @pytest.mark.parametrize("with_force", [False, True])
 def test_ctrl_c_stops_a_run_that_can_then_go_on(device, argon, with_force):
     interrupted, whole = (ternmd.Simulation(argon, device=device, threads=1) for _ in "ab")
@@ -91,7 +100,7 @@ def test_ctrl_c_stops_a_run_that_can_then_go_on(device, argon, with_force):
         simulation.add_force(lambda frame: setattr(frame, "forces", -frame.positions))
     threading.Timer(0.15, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        interrupted.run(10**9)
+        interrupted.run(10**6)
     interrupted.run(10)
     whole.run(interrupted.step)
     np.testing.assert_array_equal(interrupted.positions(), whole.positions())
