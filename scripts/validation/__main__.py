@@ -21,6 +21,7 @@ CHECKS = (
     Check("water", "Water", liquids.water),
     Check("membrane", "A membrane", liquids.membrane),
     Check("ligand", "A protein with a ligand", liquids.ligand),
+    Check("langevin", "Langevin dynamics and LINCS", liquids.langevin),
     Check("intervals", "Output intervals", interruptions.intervals),
     Check("kills", "Kills", interruptions.kills),
     Check("unstable", "Unstable inputs", faults.unstable),

@@ -25,6 +25,7 @@ from .runs import (
 
 MEMBRANE = "workflow/charmm36-membrane-protein"
 LIGAND = "workflow/amber-hsp90-gaff-hmr"
+CONVERGED_LINCS: Settings = {"lincs-iter": 2, "lincs-order": 8}
 
 
 def by_block(run: Run, length: float, tool: str, *options: object) -> list[Array]:
@@ -81,7 +82,7 @@ def water(lab: Lab) -> Findings:
 
 
 def run_published(
-    lab: Lab, case: str, length: float, starts: list[Settings]
+    lab: Lab, name: str, case: str, length: float, starts: list[Settings]
 ) -> tuple[System, list[Run]]:
     """A conformance case with its own settings, but for the length, the output and the start."""
     call(["tar", "xf", existing(lab.shared / "conformance/cases.tar.xz"), case], lab.work)
@@ -90,7 +91,7 @@ def run_published(
     given = read_mdp(folder / "grompp.mdp")
     quiet: Settings = {f"nst{kind}": 0 for kind in ("xout", "vout", "fout", "xout-compressed")}
     common = [given, quiet, lasting(length, max(length / 500, 0.2), float(str(given["dt"])))]
-    tprs = [lab.prepare(f"{folder.name}-{k}", system, *common, s) for k, s in enumerate(starts)]
+    tprs = [lab.prepare(f"{name}-{k}", system, *common, s) for k, s in enumerate(starts)]
     return system, lab.both(*tprs)
 
 
@@ -103,7 +104,7 @@ def membrane(lab: Lab) -> Findings:
     length = lab.length(4, 400)
     fresh = {"continuation": "no", "gen-vel": "yes", "gen-temp": 303.15}
     system, runs = run_published(
-        lab, MEMBRANE, length, [{**fresh, "gen-seed": k} for k in range(5)]
+        lab, "membrane", MEMBRANE, length, [{**fresh, "gen-seed": k} for k in range(5)]
     )
     lipids = sum(map(int, re.findall(r"(?m)^POPC\s+(\d+)", system.topology.read_text())))
     found = Findings()
@@ -123,13 +124,36 @@ def membrane(lab: Lab) -> Findings:
 
 def ligand(lab: Lab) -> Findings:
     """ligand-47k: Hsp90 and a ligand in water, with `sd`, Parrinello-Rahman, heavy hydrogens, all
-    bonds constrained and steps of 4 fs. The first fifth of the run is left out."""
+    bonds constrained and steps of 4 fs. LINCS has order 8 and two iterations, as the input's
+    [biases the pressure](#langevin-dynamics-and-lincs). The first fifth of the run is left out."""
     length = lab.length(40, 1000)
-    _, runs = run_published(lab, LIGAND, length, [{"ld-seed": 1}])
+    _, runs = run_published(lab, "ligand", LIGAND, length, [{"ld-seed": 1, **CONVERGED_LINCS}])
     ours, theirs = (run.energies(skip=0.2) for run in runs)
     found = Findings()
     found.table("Property", "ps", "Tern", "GROMACS")
     for column, unit in (("Temperature", "K"), ("Density", "kg/m³"), ("Potential", "kJ/mol")):
         a, b = block_mean(ours[column]), block_mean(theirs[column])
         found.row(a.deviation(b) < LIMIT, f"{column} ({unit})", f"{length:g}", a, b)
+    return found
+
+
+def langevin(lab: Lab) -> Findings:
+    """With `ref-t = 0`, `sd` has no noise, so both engines follow one trajectory of ligand-47k. The
+    figures are mean pressures over 80 steps at constant volume. Converged, with LINCS of order 12
+    and four iterations, they must agree to 5 bar; the input's PME accounts for 2. With less, each
+    engine is [biased](mdrun.md#differences-from-gmx-mdrun), and Tern must be no more so."""
+    still: Settings = {"ref-t": 0, "pcoupl": "no", "verlet-buffer-tolerance": -1, "rlist": 1.2}
+    common = {**still, **lasting(0.32, 0.004, 0.004)}
+    solvers: list[Settings] = [
+        {"lincs-order": order, "lincs-iter": count} for order, count in ((12, 4), (8, 2), (6, 1))
+    ]
+    _, runs = run_published(lab, "langevin", LIGAND, 0.32, [{**common, **s} for s in solvers])
+    converged, *others = np.reshape([run.energies()["Pressure"].mean() for run in runs], (-1, 2))
+    found = Findings()
+    found.table("Order, iterations", "Figure", "Tern", "GROMACS")
+    cells = [f"{pressure:.1f}" for pressure in converged]
+    found.row(np.ptp(converged) < 5, "12, 4", "Pressure (bar)", *cells)
+    for solver, (ours, theirs) in zip(solvers[1:], others - converged, strict=True):
+        name = ", ".join(map(str, solver.values()))
+        found.row(abs(ours) <= abs(theirs), name, "Bias (bar)", f"{ours:.1f}", f"{theirs:.1f}")
     return found

@@ -4,6 +4,7 @@
 #include "mdlib/coupled_kernels.h"
 #include "mdlib/lincs_kernels.h"
 #include "mdlib/scaling_kernels.h"
+#include "mdlib/update_queries.h"
 #include "topology/sites.h"
 
 TERN_CPU_TEAMS(coupled)
@@ -269,6 +270,11 @@ tern_status tern_update_set(tern_update *self, const tern_system *system)
     tern_object_destroy(&units_class, self->units);
     self->units = fresh;
     return TERN_OK;
+}
+
+bool tern_update_has_coupled(const tern_update *self)
+{
+    return self->units && self->units->lincs;
 }
 
 tern_status tern_update_set_pbc(tern_update *self, const tern_pbc *pbc)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "mdlib/update_queries.h"
 #include "topology/sites.h"
 
 static tern_status flush(run_log *log)
@@ -116,6 +117,10 @@ static void describe_coupling(run_log *log, const tern_engine *e)
         p->piston.coupling == TERN_COUPLING_SURFACE_TENSION)
         put(log, "\nNote:          as in GROMACS, this barostat divides the tension by the box's "
                  "width, not its height");
+    if (p->integrator == TERN_INTEGRATOR_LANGEVIN && p->lincs_iterations < 2 &&
+        !(p->constraint_tolerance > 0.0) && tern_update_has_coupled(e->update))
+        put(log, "\nNote:          as in GROMACS, sd with coupled constraints can overstate the "
+                 "pressure by tens of bar; set lincs-iter = 2 and lincs-order = 8");
     print(log, "\nSeed:          %" PRId64 "\n", (int64_t)p->seed);
 }
 

@@ -170,6 +170,34 @@ TEST_P(Output, FailsTheRunWhenTheDiskIsFull)
     EXPECT_TRUE(says("md.trr"));
 }
 
+TEST_P(Output, WarnsOfThePressureOfLangevinDynamicsWithCoupledConstraints)
+{
+    settings.step_count = 0;
+    options.overwrite = true;
+    const auto warns = [&] {
+        ok(run());
+        return contains(contents(folder / "md.log"), "overstate the pressure");
+    };
+    settings.thermostat = TERN_THERMOSTAT_NONE;
+    settings.integrator = TERN_INTEGRATOR_LANGEVIN;
+    EXPECT_FALSE(warns());
+
+    tern_system &s = input.system;
+    std::vector<tern_constraint> joined(s.constraints, s.constraints + s.constraint_count);
+    const int32_t i = joined.front().atoms[0], j = joined[3].atoms[0];
+    const tern_vec3 a = input.x[i], b = input.x[j];
+    joined.push_back({{i, j}, std::hypot(a.x - b.x, a.y - b.y, a.z - b.z)});
+    s.constraints = joined.data();
+    s.constraint_count = joined.size();
+    EXPECT_TRUE(warns());
+
+    settings.lincs_iterations = 2;
+    EXPECT_FALSE(warns());
+    settings.lincs_iterations = 1;
+    settings.integrator = TERN_INTEGRATOR_LEAPFROG;
+    EXPECT_FALSE(warns());
+}
+
 ON_BOTH_BACKENDS(Output);
 
 } // namespace
