@@ -25,7 +25,7 @@ from .runs import (
 
 MEMBRANE = "workflow/charmm36-membrane-protein"
 LIGAND = "workflow/amber-hsp90-gaff-hmr"
-CONVERGED_LINCS: Settings = {"lincs-iter": 2, "lincs-order": 8}
+ADVISED_LINCS: Settings = {"lincs-order": 8, "lincs-iter": 2}
 
 
 def by_block(run: Run, length: float, tool: str, *options: object) -> list[Array]:
@@ -127,7 +127,7 @@ def ligand(lab: Lab) -> Findings:
     bonds constrained and steps of 4 fs. LINCS has order 8 and two iterations, as the input's
     [biases the pressure](#langevin-dynamics-and-lincs). The first fifth of the run is left out."""
     length = lab.length(40, 1000)
-    _, runs = run_published(lab, "ligand", LIGAND, length, [{"ld-seed": 1, **CONVERGED_LINCS}])
+    _, runs = run_published(lab, "ligand", LIGAND, length, [{"ld-seed": 1, **ADVISED_LINCS}])
     ours, theirs = (run.energies(skip=0.2) for run in runs)
     found = Findings()
     found.table("Property", "ps", "Tern", "GROMACS")
@@ -143,11 +143,15 @@ def langevin(lab: Lab) -> Findings:
     and four iterations, they must agree to 5 bar; the input's PME accounts for 2. With less, each
     engine is [biased](mdrun.md#differences-from-gmx-mdrun), and Tern must be no more so."""
     still: Settings = {"ref-t": 0, "pcoupl": "no", "verlet-buffer-tolerance": -1, "rlist": 1.2}
-    common = {**still, **lasting(0.32, 0.004, 0.004)}
+    dt = 0.004
+    length = 80 * dt
+    common = {**still, **lasting(length, dt, dt)}
     solvers: list[Settings] = [
-        {"lincs-order": order, "lincs-iter": count} for order, count in ((12, 4), (8, 2), (6, 1))
+        {"lincs-order": 12, "lincs-iter": 4},
+        ADVISED_LINCS,
+        {"lincs-order": 6, "lincs-iter": 1},
     ]
-    _, runs = run_published(lab, "langevin", LIGAND, 0.32, [{**common, **s} for s in solvers])
+    _, runs = run_published(lab, "langevin", LIGAND, length, [{**common, **s} for s in solvers])
     converged, *others = np.reshape([run.energies()["Pressure"].mean() for run in runs], (-1, 2))
     found = Findings()
     found.table("Order, iterations", "Figure", "Tern", "GROMACS")
