@@ -55,7 +55,9 @@ def kinetic(lab: Lab) -> Findings:
     """The kinetic energy of water at 300 K must have the gamma distribution. Its mean and its
     width each give a temperature. The deviations, in standard errors, are those of
     `physical_validation`'s `kinetic_energy.distribution`, which takes uncorrelated samples.
-    v-rescale acts every 10 steps, and the others at every step. Nosé-Hoover at every 10 steps gives
+    Leap-frog reports the mean of two half steps, which takes 2.3 K off the width. From seed to
+    seed, 1 ns of `sd` gives widths that scatter by as much again, in GROMACS too. v-rescale acts
+    every 10 steps, and the others at every step. Nosé-Hoover at every 10 steps gives
     [too wide a distribution](mdrun.md#differences-from-gmx-mdrun) in both engines; the second table
     passes if they agree."""
     water, length = lab.water("tip3p"), lab.length(400, 1000)
