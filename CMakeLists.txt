@@ -24,7 +24,7 @@ include(TernDependencies)
 include(TernTargets)
 
 foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded neighbours
-        fileio mdrun simulation)
+        colvar fileio plumed mdrun simulation)
     add_subdirectory(src/${folder})
 endforeach()
 tern_add_libraries()

@@ -16,7 +16,8 @@ foreach(part FFTW_INCLUDE FFTW_LIBRARY FFTW_THREADS_LIBRARY RANDOM123_INCLUDE MD
 endforeach()
 
 set(TERN_LIBRARY_FILES ${TERN_FFTW_THREADS_LIBRARY} ${TERN_FFTW_LIBRARY} ${TERN_MD_LIBRARY})
-set(TERN_LINK_LIBRARIES ${TERN_LIBRARY_FILES} OpenMP::OpenMP_C Threads::Threads m)
+set(TERN_LINK_LIBRARIES ${TERN_LIBRARY_FILES} OpenMP::OpenMP_C Threads::Threads m
+    ${CMAKE_DL_LIBS})
 if(TERN_CUDA)
     # cuFFT is loaded when needed, and the loader may not know the toolkit's folder.
     get_filename_component(cufft_folder ${CUDA_cufft_LIBRARY} DIRECTORY)

@@ -10,7 +10,8 @@ ROWS = [
     {"gpu_utils"},
     {"pbc", "fft", "topology"},
     {"workspace"},
-    {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "fileio"},
+    {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "colvar", "fileio"},
+    {"plumed"},
     {"mdrun"},
     {"simulation"},
 ]

@@ -72,6 +72,9 @@ typedef struct tern_checkpoint {
     const double
         *half_step_kinetic; /**< Optional, md and sd: per group, the tensor m v v / 2 of `v`. */
 
+    size_t pull_group_count;    /**< With the empty first group. */
+    const double *pull_centres; /**< Three per group, with pull-pbc-ref-prev-step-com; optional. */
+
     tern_energy_history energies;   /**< Optional. */
     size_t file_count;              /**< The number of output files. */
     const tern_file_mark *files;    /**< GROMACS appends only if the log comes first. */

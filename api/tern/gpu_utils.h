@@ -122,7 +122,7 @@ TERN_API tern_status tern_event_wait(const tern_event *event);
 TERN_API void tern_event_destroy(tern_event *event);
 
 /** The number of side streams in a context. */
-#define TERN_BRANCH_COUNT 3
+#define TERN_BRANCH_COUNT 4
 
 /** Sends the work queued from now on to a side stream of higher priority. It starts after the
  *  work queued so far and may run beside what follows tern_branch_close(). */

@@ -25,6 +25,13 @@ typedef enum tern_appending {
     TERN_APPEND_NO    /**< To files with `.part0002` and so on before their extensions. */
 } tern_appending;
 
+/** What runs a PLUMED input. */
+typedef enum tern_plumed_engine {
+    TERN_PLUMED_AUTO,   /**< Tern if it has all the actions, and else PLUMED. */
+    TERN_PLUMED_DEVICE, /**< Tern, or the run is refused. */
+    TERN_PLUMED_KERNEL  /**< PLUMED, on the host. */
+} tern_plumed_engine;
+
 /** A step count that leaves the end where the input has it. */
 #define TERN_STEPS_OF_INPUT (-2)
 
@@ -51,19 +58,26 @@ typedef struct tern_mdrun_options {
     /** Called on the caller's thread with a line for the user, such as a backup's name. May be
      *  NULL. */
     void (*notice)(void *data, const char *line);
-    void *data;            /**< For the two callbacks. */
-    tern_appending append; /**< For a run that continues. */
-    int32_t overwrite;     /**< Non-zero overwrites files that exist, without a backup. */
-    int32_t keep_mesh;     /**< Non-zero keeps the input's PME; see tern_pme_choose(). */
-    int32_t reset_halfway; /**< Non-zero restarts the timers after half the steps or hours. */
-    const char *last_good; /**< The path of a .gro file for the state before an instability. */
+    void *data;                 /**< For the two callbacks. */
+    tern_appending append;      /**< For a run that continues. */
+    int32_t overwrite;          /**< Non-zero overwrites files that exist, without a backup. */
+    int32_t keep_mesh;          /**< Non-zero keeps the input's PME; see tern_pme_choose(). */
+    int32_t reset_halfway;      /**< Non-zero restarts the timers after half the steps or hours. */
+    const char *last_good;      /**< The path of a .gro file for the state before an instability. */
+    const char *pull_positions; /**< The path of pullx.xvg. */
+    const char *pull_forces;    /**< The path of pullf.xvg. */
+    const char *plumed;         /**< A PLUMED input, which names its own files; or NULL. */
+    tern_plumed_engine plumed_engine; /**< What runs it. */
+    const char *plumed_kernel;        /**< The libplumedKernel.so to load if need be, or NULL. */
+    const char *plumed_log;           /**< The path of that one's log. */
 } tern_mdrun_options;
 
 /** The defaults: the input's steps, no files and no limits. */
 #define TERN_MDRUN_OPTIONS_INIT                                                                    \
     {                                                                                              \
         sizeof(tern_mdrun_options), TERN_STEPS_OF_INPUT, 15.0, NULL, NULL, NULL, NULL, NULL, NULL, \
-            NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL, TERN_APPEND_AUTO, 0, 0, 0, NULL            \
+            NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL, TERN_APPEND_AUTO, 0, 0, 0, NULL, NULL,     \
+            NULL, NULL, TERN_PLUMED_AUTO, NULL, NULL                                               \
     }
 
 /** Runs to the end. No file is touched until the input has been accepted, and files that exist are

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include <tern/colvar_set.h>
 #include <tern/pair_model.h>
 
 TERN_BEGIN_DECLS
@@ -131,6 +132,7 @@ typedef struct tern_parameters {
     tern_piston piston;              /**< The barostat. */
     tern_field field[3];             /**< Along x, y and z. */
     tern_minimiser minimiser;        /**< For the two minimisers. */
+    const tern_pull *pull;           /**< NULL without pulling. */
 } tern_parameters;
 
 TERN_END_DECLS

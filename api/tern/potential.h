@@ -26,7 +26,7 @@ typedef struct tern_potential_options {
     }
 
 /** Copies what it needs of the input's system, box and interactions; see tern_run_input_init().
- *  @return TERN_ERR_UNSUPPORTED for an electric field, which has no potential. */
+ *  @return TERN_ERR_UNSUPPORTED for an electric field or pulling, which depend on the time. */
 TERN_API tern_status tern_potential_create(tern_context *ctx, const tern_run_input *input,
                                            const tern_potential_options *options,
                                            tern_potential **out);

@@ -6,6 +6,9 @@
 #include <tern/barostat.h>
 #include <tern/bonded.h>
 #include <tern/checkpoint.h>
+#include <tern/colvar_set.h>
+#include <tern/colvars.h>
+#include <tern/coordination.h>
 #include <tern/core.h>
 #include <tern/ewald.h>
 #include <tern/fileio.h>

@@ -25,6 +25,9 @@ const char usage[] =
     "  -cpo FILE        checkpoint to write (state.cpt)\n"
     "  -cpi [FILE]      continue from this checkpoint, if it exists (state.cpt)\n"
     "  -rerun [FILE]    compute the energies of an .xtc, .trr or .gro (rerun.xtc)\n"
+    "  -px FILE         pull coordinates (pullx.xvg)\n"
+    "  -pf FILE         pull forces (pullf.xvg)\n"
+    "  -plumed [FILE]   a PLUMED input (plumed.dat)\n"
     "\n"
     "Options:\n"
     "  -nsteps N        run N more steps; -1 is no end, and -2 the input's end (-2)\n"
@@ -37,6 +40,8 @@ const char usage[] =
     "  -pin auto|on|off bind the threads to cores, if the run has all that it may use (auto)\n"
     "  -simd NAME       CPU instructions: auto, portable, avx2 or avx512 (auto: the widest)\n"
     "  -nstlist N       steps between pair searches (0: the cheapest)\n"
+    "  -plumed_engine auto|tern|plumed\n"
+    "                   what runs that input (auto: Tern if it can, else $PLUMED_KERNEL)\n"
     "  -[no]tunepme     choose a faster PME that is as accurate (yes)\n"
     "  -[no]resethway   restart the timers halfway (no)\n"
     "  -[no]confout     write the final structure (yes)\n"
@@ -60,8 +65,11 @@ static const struct {
                        {"g", "md", {".log"}},
                        {"c", "confout", {".gro", ".pdb", ".g96"}},
                        {"cpo", "state", {".cpt"}},
+                       {"px", "pullx", {".xvg"}},
+                       {"pf", "pullf", {".xvg"}},
                        {"cpi", "state", {".cpt"}},
-                       {"rerun", "rerun", {".xtc", ".trr", ".gro"}}};
+                       {"rerun", "rerun", {".xtc", ".trr", ".gro"}},
+                       {"plumed", "plumed", {".dat"}}};
 
 /* Flags that only say where GROMACS is to work, or how much it is to print. A run here has one
  * device, and is always reproducible. */
@@ -167,6 +175,15 @@ static bool read_simd(arguments *out, const char *value)
     return refuse(out, "-simd needs auto, portable, avx2 or avx512, not '%s'", value);
 }
 
+static bool read_plumed_engine(arguments *out, const char *value)
+{
+    static const char *const choices[] = {"auto", "tern", "plumed"};
+    for (size_t k = 0; k < COUNT_OF(choices); k++)
+        if (same(value, choices[k]))
+            return out->plumed_engine = (tern_plumed_engine)k, true;
+    return refuse(out, "-plumed_engine needs auto, tern or plumed, not '%s'", value);
+}
+
 static bool *find_switch(parser *p, const char *flag)
 {
     arguments *out = p->out;
@@ -228,6 +245,8 @@ static bool read_value(parser *p, const char *flag, const char *text)
     }
     if (same(flag, "simd"))
         return read_simd(out, text);
+    if (same(flag, "plumed_engine"))
+        return read_plumed_engine(out, text);
     if (among(flag, idle_options, COUNT_OF(idle_options)))
         return *text ? note_idle(out, flag) : refuse(out, "-%s needs a value", flag);
     return refuse(out, "the option -%s is not implemented; mdrun -h lists those that are", flag);
@@ -273,6 +292,8 @@ static bool name_file(const parser *p, int file)
     if (strlen(name) + strlen(extensions[0]) >= PATH_SIZE)
         return refuse(p->out, "the path for -%s is longer than %d bytes", files[file].flag,
                       PATH_SIZE - 1);
+    if (file == PATH_PLUMED && given && access(given, F_OK) == 0)
+        return snprintf(path, PATH_SIZE, "%s", given) > 0;
     /* A trajectory to read has the first extension under which it exists. */
     for (size_t k = 0; file == PATH_RERUN && !complete && k < COUNT_OF(files[file].extensions); k++)
         if (snprintf(path, PATH_SIZE, "%s%s", name, extensions[k]) > 0 && access(path, F_OK) == 0)
@@ -298,6 +319,9 @@ static bool conclude(const parser *p)
     for (int file = 0; file < PATH_COUNT; file++)
         if ((file < PATH_RESUME || p->given[file]) && !name_file(p, file))
             return false;
+    if (out->plumed_engine != TERN_PLUMED_AUTO && !p->given[PATH_PLUMED])
+        return refuse(out, "-plumed_engine needs -plumed");
+    out->pull_unnamed = p->default_name && !p->names[PATH_PULL_X] && !p->names[PATH_PULL_F];
     snprintf(out->last_good, sizeof out->last_good, "%s%slast_good.gro",
              p->default_name ? p->default_name : "", p->default_name ? "_" : "");
     return true;

@@ -13,8 +13,11 @@ enum {
     PATH_LOG,
     PATH_STRUCTURE,
     PATH_CHECKPOINT,
+    PATH_PULL_X,
+    PATH_PULL_F,
     PATH_RESUME,
     PATH_RERUN,
+    PATH_PLUMED,
     PATH_COUNT
 };
 enum { PATH_SIZE = 4096, ANY_GPU = -1 };
@@ -22,12 +25,14 @@ enum { PATH_SIZE = 4096, ANY_GPU = -1 };
 typedef enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
 
 typedef struct arguments {
-    char paths[PATH_COUNT][PATH_SIZE]; /* the last two are empty unless they were asked for */
+    char paths[PATH_COUNT][PATH_SIZE]; /* the last three are empty unless they were asked for */
     char last_good[PATH_SIZE + sizeof "_last_good.gro"];
     int64_t step_count, thread_count, gpu, search_interval;
     double max_hours, checkpoint_minutes;
     tern_appending append;
     device_choice device;
+    tern_plumed_engine plumed_engine;
+    bool pull_unnamed; /* both its paths come from -deffnm */
     tern_simd simd;
     bool pin, tune_pme, reset_halfway, write_structure, backup, verbose, help, version;
     char idle_flags[512]; /* those that were accepted and have no effect */

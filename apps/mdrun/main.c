@@ -59,6 +59,18 @@ static int open_gpu(program *p)
     return EXIT_SUCCESS;
 }
 
+/* As in GROMACS, two files that -deffnm would give one name are told apart. */
+static void name_pull_files(arguments *a, const tern_pull *pull)
+{
+    if (!a->pull_unnamed || !pull || !pull->position_interval || !pull->force_interval)
+        return;
+    for (int file = PATH_PULL_X; file <= PATH_PULL_F; file++) {
+        const size_t stem = strlen(a->paths[file]) - strlen(".xvg");
+        snprintf(a->paths[file] + stem, PATH_SIZE - stem, "_pull%c.xvg",
+                 file == PATH_PULL_X ? 'x' : 'f');
+    }
+}
+
 static int simulate(program *p)
 {
     const arguments *a = &p->arguments;
@@ -89,6 +101,13 @@ static int simulate(program *p)
     options.checkpoint_minutes = fmax(a->checkpoint_minutes, 0.0);
     options.resume = *a->paths[PATH_RESUME] ? a->paths[PATH_RESUME] : NULL;
     options.rerun = *a->paths[PATH_RERUN] ? a->paths[PATH_RERUN] : NULL;
+    name_pull_files(&p->arguments, tern_tpr_input(p->tpr)->parameters.pull);
+    options.pull_positions = a->paths[PATH_PULL_X];
+    options.pull_forces = a->paths[PATH_PULL_F];
+    options.plumed = *a->paths[PATH_PLUMED] ? a->paths[PATH_PLUMED] : NULL;
+    options.plumed_engine = a->plumed_engine;
+    options.plumed_kernel = getenv("PLUMED_KERNEL");
+    options.plumed_log = "PLUMED.OUT";
     options.append = a->append;
     options.overwrite = !a->backup;
     options.step_count = a->step_count;

@@ -15,11 +15,13 @@ tern_add_module(fileio
     output.c
     pdb.c
     replace.c
+    table.c
     tpr.c
     tpr_atoms.c
     tpr_features.c
     tpr_functions.c
     tpr_interactions.c
+    tpr_pull.c
     tpr_settings.c
     tpr_topology.c
     tpr_tree.c

@@ -35,7 +35,7 @@ uint32_t tern_cpt_state_flags(const tern_parameters *p)
     if (p->integrator == TERN_INTEGRATOR_STEEPEST_DESCENT ||
         p->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT)
         return flags;
-    flags |= STATE_V;
+    flags |= STATE_V | (p->pull && p->pull->follows_centres ? STATE_PULL_CENTRES : 0);
     if (p->integrator != TERN_INTEGRATOR_LANGEVIN && p->thermostat != TERN_THERMOSTAT_NONE)
         flags |= p->thermostat == TERN_THERMOSTAT_NOSE_HOOVER
                      ? STATE_CHAIN_POSITIONS | STATE_CHAIN_VELOCITIES

@@ -25,14 +25,13 @@ static void check_state_flags(tern_cursor *c, uint32_t flags)
     } foreign[] = {{STATE_LAMBDA, "the lambda state of free-energy = yes"},
                    {STATE_DISTANCE_AVERAGES, "time-averaged distance restraints (disre-tau)"},
                    {STATE_ORIENTATION_AVERAGES, "time-averaged orientation restraints (orire-tau)"},
-                   {STATE_MTTK, "pcoupl = MTTK"},
-                   {STATE_PULL_CENTRES, "the centres of pull groups"}};
+                   {STATE_MTTK, "pcoupl = MTTK"}};
     for (size_t i = 0; i < TERN_COUNT_OF(foreign); i++)
         if (flags & foreign[i].flags)
             cpt_refuse(c, "%s", foreign[i].name);
     const uint32_t known = STATE_BOX | STATE_BOX_SHAPE | STATE_BOX_VELOCITY | STATE_PRESSURE |
                            STATE_CHAIN_POSITIONS | STATE_THERMOSTAT_INTEGRALS | STATE_X | STATE_V |
-                           STATE_CHAIN_VELOCITIES | STATE_BAROSTAT_INTEGRAL;
+                           STATE_CHAIN_VELOCITIES | STATE_BAROSTAT_INTEGRAL | STATE_PULL_CENTRES;
     if (flags & ~known)
         cpt_refuse(c, "entries with the unknown flags %#x", flags & ~known);
     if (!(flags & STATE_BOX))
@@ -184,6 +183,12 @@ static void read_state(tern_cpt *self, tern_cursor *c)
         s->chain_velocities = a->chain_velocities = read_doubles(self, c, links, "the chains");
     if (self->state & STATE_BAROSTAT_INTEGRAL)
         s->barostat_integral = a->barostat_integral = read_doubles(self, c, 1, "the barostat");
+    if (self->state & STATE_PULL_CENTRES) {
+        const uint8_t *entry = c->at;
+        s->pull_group_count = tern_cursor_count(c, 4, "pull centres") / 3;
+        cursor_seek(c, entry);
+        s->pull_centres = read_doubles(self, c, 3 * s->pull_group_count, "the pull centres");
+    }
 }
 
 static void read_kinetic(tern_cpt *self, tern_cursor *c, uint32_t flags)

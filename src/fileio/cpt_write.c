@@ -119,6 +119,8 @@ static uint8_t *put_state(uint8_t *to, const tern_checkpoint *s, uint32_t flags)
         to = put_doubles(to, s->chain_velocities, links, 0.0);
     if (flags & STATE_BAROSTAT_INTEGRAL)
         to = put_doubles(to, s->barostat_integral, 1, 0.0);
+    if (flags & STATE_PULL_CENTRES)
+        to = put_doubles(to, s->pull_centres, 3 * s->pull_group_count, 0.0);
     return to;
 }
 
@@ -240,7 +242,7 @@ static tern_status write_with(tern_pool *scratch, const char *path, tern_checkpo
     if (!state_finite(s, &f))
         return tern_fail(ctx, TERN_ERR_UNSTABLE,
                          "%.800s was not written, because the state is not finite", path);
-    size += FIXED_SIZE + 24 * (s->atom_count + s->energies.column_count) +
+    size += FIXED_SIZE + 24 * (s->atom_count + s->energies.column_count + s->pull_group_count) +
             GROUP_SIZE * (size_t)s->group_count + FILE_SIZE * s->file_count +
             (f.modular ? tern_cpt_tree_size(s) : 0);
     uint8_t *start = tern_pool_host(scratch, size, 1);

@@ -156,6 +156,7 @@ static tern_status read_body(tpr_reader *r, const header *h)
     if (c->at != c->end)
         return tern_cursor_damaged(c, "%td bytes left over after the settings", c->end - c->at);
     TERN_TRY(tern_tpr_expand_atoms(r));
+    tern_tpr_weigh_pull_groups(r);
     tern_tpr_check_functions(r);
     TERN_TRY(tern_cursor_refuse_deferred(c));
     return tern_tpr_expand_interactions(r);

@@ -172,6 +172,7 @@ void tern_tpr_check_functions(tpr_reader *r);
 
 /* The second pass, in this order. The interactions must all have a use. */
 tern_status tern_tpr_expand_atoms(tpr_reader *r);
+void tern_tpr_weigh_pull_groups(tpr_reader *r); /* by their masses */
 tern_status tern_tpr_expand_interactions(tpr_reader *r);
 
 /* The most entries of one list after expansion, which is what the modules accept. */

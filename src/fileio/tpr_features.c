@@ -2,7 +2,7 @@
  * the file can be checked. */
 #include "fileio/tpr_settings.h"
 
-enum { LAMBDA_KINDS = 7, PULL_EXTERNAL = 5 };
+enum { LAMBDA_KINDS = 7 };
 
 static bool refuse_switch(tern_cursor *c, const char *setting)
 {
@@ -101,48 +101,6 @@ void tern_tpr_read_free_energy(tpr_reader *r)
     /* Tempering moves between its states as an expanded ensemble. */
     if (tempered ? tern_cursor_bool(c) : refuse_switch(c, "free-energy = expanded"))
         skip_expanded_ensemble(r, states);
-}
-
-static void skip_pull_group(tern_cursor *c)
-{
-    skip_list(c, "pulled atoms");
-    tern_cursor_skip(c, 0, tern_cursor_count(c, 4, "pull weights"));
-    tern_cursor_skip(c, 1, 0); /* pbcatom */
-}
-
-static void skip_pull_coordinate(tpr_reader *r)
-{
-    tern_cursor *c = &r->cursor;
-    if (tern_cursor_int(c) == PULL_EXTERNAL) /* type */
-        tern_cursor_text(c);                 /* potential-provider */
-    tern_cursor_skip(c, 1, 0);               /* geometry */
-    skip_list(c, "groups of a pull coordinate");
-    tern_cursor_skip(c, 3, 0); /* dim */
-    if (r->version >= TPX_PULL_EXPRESSION)
-        tern_cursor_text(c);
-    tern_cursor_skip(c, 0, 6); /* origin, vec */
-    skip_flags(c, 1);          /* start */
-    tern_cursor_skip(c, 0, 4); /* init, rate, k, kB */
-}
-
-void tern_tpr_read_pull(tpr_reader *r)
-{
-    tern_cursor *c = &r->cursor;
-    if (!refuse_switch(c, "pull = yes"))
-        return;
-    const size_t groups = tern_cursor_count(c, 12, "pull groups");
-    const size_t coordinates = tern_cursor_count(c, 64, "pull coordinates");
-    tern_cursor_skip(c, 0, 2); /* cylinder-r, constr-tol */
-    skip_flags(c, 3);          /* print-com, print-ref-value, print-components */
-    tern_cursor_skip(c, 2, 0); /* nstxout, nstfout */
-    if (r->version >= TPX_PULL_PREVIOUS_CENTRE)
-        skip_flags(c, 1); /* pbc-ref-prev-step-com */
-    for (size_t i = 0; i < groups; i++)
-        skip_pull_group(c);
-    for (size_t i = 0; i < coordinates; i++)
-        skip_pull_coordinate(r);
-    if (r->version >= TPX_PULL_AVERAGE)
-        skip_flags(c, 2); /* xout-average, fout-average */
 }
 
 static void skip_awh_bias(tpr_reader *r)

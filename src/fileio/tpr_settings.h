@@ -39,13 +39,14 @@ static inline int choose(tern_cursor *c, const option *o)
 void tern_tpr_read_multiple_steps(tpr_reader *r);
 void tern_tpr_read_implicit_solvent(tpr_reader *r);
 void tern_tpr_read_free_energy(tpr_reader *r); /* with tempering and expanded ensembles */
-void tern_tpr_read_pull(tpr_reader *r);
 void tern_tpr_read_awh(tpr_reader *r);
 void tern_tpr_read_rotation(tpr_reader *r);
 void tern_tpr_read_interactive(tpr_reader *r);
 void tern_tpr_read_walls(tpr_reader *r);
 void tern_tpr_read_swaps(tpr_reader *r);
 void tern_tpr_read_qmmm(tpr_reader *r);
+
+void tern_tpr_read_pull(tpr_reader *r);
 
 /* Reads a key-value tree of module settings into `options`, or steps over it if that is NULL. */
 void tern_tpr_read_tree(tern_cursor *c, tern_parameters *options);

@@ -138,6 +138,17 @@ const char *tern_describe_fault(tern_fault fault)
         return "the barostat would scale the box by over 10% at once";
     case FAULT_CUSTOM:
         return "a custom force, or its energy or virial, is not finite or exceeds 8e9";
+    case FAULT_BIAS:
+        return "the energy or force of a bias is not finite or exceeds 8e9";
+    case FAULT_OFF_GRID:
+        return "a variable has left its metadynamics grid; widen the grid, or add a wall";
+    case FAULT_PULLED_APART:
+        return "its groups are over 0.49 of the box apart; use a larger box, or the geometry "
+               "direction-periodic";
+    case FAULT_EMPTY_CYLINDER:
+        return "no atom of its first group is within the cylinder; that group must span the box";
+    case FAULT_REFERENCE:
+        return "its reference is a negative distance, or an angle outside 0 to 180 degrees";
     default:
         return "an unknown fault was raised";
     }

@@ -16,7 +16,13 @@ typedef enum tern_fault {
     FAULT_MESH,
     FAULT_BOX,
     FAULT_SCALING,
-    FAULT_CUSTOM
+    FAULT_CUSTOM,
+    /* Those of collective variables come last. */
+    FAULT_BIAS,
+    FAULT_OFF_GRID,
+    FAULT_PULLED_APART,
+    FAULT_EMPTY_CYLINDER,
+    FAULT_REFERENCE
 } tern_fault;
 
 /* In context memory. Only the first fault is kept: later ones are usually its consequences. */
@@ -25,14 +31,17 @@ typedef struct tern_faults {
     volatile uint32_t *alarm; /* pinned, so the host sees a fault without asking the device */
 } tern_faults;
 
-TERN_INLINE void fault_raise(tern_faults *faults, tern_fault fault)
+/* Returns whether it is the first. */
+TERN_INLINE bool fault_raise(tern_faults *faults, tern_fault fault)
 {
 #if TERN_ON_DEVICE
-    if (atomicCAS(&faults->first, (uint32_t)FAULT_NONE, (uint32_t)fault) == FAULT_NONE)
+    if (atomicCAS(&faults->first, (uint32_t)FAULT_NONE, (uint32_t)fault) != FAULT_NONE)
 #else
-    if (__sync_bool_compare_and_swap(&faults->first, FAULT_NONE, fault))
+    if (!__sync_bool_compare_and_swap(&faults->first, FAULT_NONE, fault))
 #endif
-        *faults->alarm = 1;
+        return false;
+    *faults->alarm = 1;
+    return true;
 }
 
 /* Adds a term that any thread may add to, or raises a fault if it or the sum is out of range.

@@ -6,6 +6,7 @@ tern_add_module(mdrun
     files.c
     forces.c
     last_good.c
+    link.c
     lists.c
     log.c
     loop.c
@@ -16,11 +17,15 @@ tern_add_module(mdrun
     opening.c
     pace.c
     plan.c
+    plumed_choice.c
+    pull_tables.c
     replay.c
     rerun.c
     resume.c
     state.c
+    steering.c
     step.c
     suspects.c
+    tables.c
     verdict.c
     writer.c)

@@ -61,6 +61,10 @@ static bool examine(const autopsy_request *r, tern_pool *scratch, int64_t last)
         return false;
     if (r->keep)
         r->keep(r->data, &a.good);
+    if (ctx->reported >= FAULT_BIAS && r->engine->steering) {
+        tern_steering_blame(r->engine->steering, ctx->reported, a.failed_step);
+        return true;
+    }
     tern_set_message(ctx, "the system became unstable at step %" PRId64 ": %s", a.failed_step,
                      tern_describe_fault(ctx->reported));
     tern_add_verdict(ctx, &(const evidence){input, ctx->reported, &a.good, &a.latest,

@@ -157,10 +157,26 @@ static tern_status create_dynamics(tern_engine *self, tern_pool *scratch)
     return tern_find_molecules(scratch, s, &self->molecules);
 }
 
+static tern_status create_steering(tern_engine *self, const engine_request *r)
+{
+    TERN_TRY(tern_steering_create(self->pbc, r->input, r->script, &self->steering));
+    self->forces->steering = self->steering;
+    if (self->steering && !r->embedded) {
+        self->schedule.table_count = self->steering->interval_count;
+        self->schedule.table_intervals = self->steering->intervals;
+    }
+    return TERN_OK;
+}
+
 static int32_t quantity_count(const tern_engine *self)
 {
     return first_pair_quantity(self->input->system.temperature_groups.count) +
            group_sum_count(self->forces->workspace->slots.group_count);
+}
+
+static size_t words_for(size_t bytes)
+{
+    return (bytes + sizeof(state_word) - 1) / sizeof(state_word);
 }
 
 static tern_status load_state(tern_engine *self, tern_pool *scratch, bool embedded)
@@ -170,10 +186,13 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch, bool embedd
     const size_t n = input->system.atom_count, bytes = n * sizeof(tern_vec3);
     const size_t used = offsetof(run_state, ledger.quantities) +
                         (size_t)quantity_count(self) * sizeof(tern_energy_value);
-    self->state_size = (used + sizeof(state_word) - 1) / sizeof(state_word) * sizeof(state_word);
+    self->state_size = words_for(used) * sizeof(state_word);
     const size_t arrays = (embedded ? 3 : 2) * bytes;
-    self->word_count = (self->state_size + arrays + sizeof(state_word) - 1) / sizeof(state_word);
-    run_state *state = tern_pool_host(scratch, 1, sizeof *state + arrays + sizeof(state_word));
+    const size_t biases = self->steering ? self->steering->state_count * sizeof(double) : 0;
+    self->steering_offset = words_for(self->state_size + arrays) * sizeof(state_word);
+    self->word_count = words_for(self->steering_offset + biases);
+    run_state *state =
+        tern_pool_host(scratch, 1, sizeof *state + arrays + biases + 2 * sizeof(state_word));
     TERN_TRY(scratch->status);
     for (int group = 0; group < TERN_MAX_GROUPS; group++)
         state->thermostat.scales[group] = 1.0f;
@@ -196,6 +215,8 @@ static tern_status load_state(tern_engine *self, tern_pool *scratch, bool embedd
     TERN_TRY(pool->status);
     self->x = (tern_vec3 *)((char *)self->state + self->state_size);
     self->v = self->x + n;
+    if (self->steering)
+        self->steering->state = (double *)((char *)self->state + self->steering_offset);
     self->snapshot = (snapshot_args){
         (state_word *)self->state, saved, self->pbc->cell, saved_cell, self->clock, 0,
         pool->ctx->faults};
@@ -285,6 +306,8 @@ static tern_status settle_start(tern_engine *self, tern_pool *scratch)
     }
     if (self->forces->vsites)
         TERN_TRY(place_sites(self, scratch));
+    if (self->steering)
+        TERN_TRY(tern_steering_start(self->steering, self->x));
     TERN_TRY(tern_motion_kinetic_energy(self->heat_groups, self->v,
                                         self->state->kinetic[(self->schedule.first_step + 1) % 2]));
     return tern_nbnxm_search(self->forces->nbnxm, self->x);
@@ -304,6 +327,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->schedule.has_sites = r->input->system.vsite_count > 0;
     self->schedule.remembers_lists = r->embedded;
     TERN_TRY(tern_forces_create(self->pbc, r->input, &self->model, &self->lists, &self->forces));
+    TERN_TRY(create_steering(self, r));
     TERN_TRY(create_dynamics(self, scratch));
     TERN_TRY(create_coupling(self));
     TERN_TRY(load_state(self, scratch, r->embedded));
@@ -321,6 +345,7 @@ static void release(void *object)
     tern_motion_destroy(self->momentum_groups);
     tern_motion_destroy(self->heat_groups);
     tern_update_destroy(self->update);
+    tern_steering_destroy(self->steering);
     tern_forces_destroy(self->forces);
     tern_pbc_destroy(self->pbc);
 }

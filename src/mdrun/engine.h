@@ -20,6 +20,7 @@ typedef struct tern_engine {
 
     tern_pbc *pbc;
     run_forces *forces;
+    run_steering *steering;
     tern_update *update;
     tern_motion *heat_groups, *momentum_groups;
     tern_thermostat *thermostat;
@@ -29,8 +30,9 @@ typedef struct tern_engine {
     tern_molecules *molecules; /* for the removal of rotation, which makes them whole in `whole` */
     tern_vec3 *whole;
 
-    /* One block of `word_count` holds `state_size` bytes of the state, x, v and any images. */
-    size_t word_count, state_size;
+    /* One block of `word_count` holds `state_size` bytes of the state, x, v, any images, and
+     * from `steering_offset` bytes the state of the biases. */
+    size_t word_count, state_size, steering_offset;
     run_state *state;
     tern_vec3 *x, *v;
     tern_vec3 *f;        /* for output only */
@@ -44,6 +46,7 @@ typedef struct tern_engine {
 typedef struct engine_request {
     const tern_run_input *input;
     const tern_mdrun_options *options;
+    const plumed_script *script; /* or NULL */
     bool embedded;            /* keep positions continuous, and be ready for a checkpoint always */
     double least_temperature; /* for the pair list */
 } engine_request;

@@ -68,6 +68,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *request)
     if (self->run.earlier)
         take_history(self, self->run.earlier);
     TERN_TRY(tern_files_choose(self));
+    TERN_TRY(tern_tables_choose(self));
     if (self->paths[FILE_COMPRESSED] && system->compressed_groups.of_atom)
         self->selection = tern_pool_host(&self->pool, system->atom_count, sizeof *self->selection);
     if (!self->paths[FILE_STRUCTURE])
@@ -84,6 +85,10 @@ static tern_status close_files(run_files *self)
     for (int file = 0; file < FILE_COUNT; file++) {
         const tern_status closed = tern_output_close(self->files[file]);
         self->files[file] = NULL;
+        status = closed != TERN_OK ? closed : status;
+    }
+    for (; self->table_count > 0; self->table_count--) {
+        const tern_status closed = tern_output_close(self->tables[self->table_count - 1].file);
         status = closed != TERN_OK ? closed : status;
     }
     return status;
@@ -175,7 +180,9 @@ static tern_status save(run_files *self, tern_pool *scratch, const output_frame 
     const energy_columns *columns = &self->columns;
     const energy_ledger *ledger = &frame->saved->state->ledger;
     const size_t n = columns->count;
-    checkpoint_room *room = tern_pool_host(scratch, 1, sizeof *room);
+    checkpoint_room *room = tern_checkpoint_room(scratch, self->run.engine);
+    tern_file_mark *marks =
+        tern_pool_host(scratch, FILE_STRUCTURE + self->table_count, sizeof *marks);
     double *sums = tern_pool_host(scratch, 3 * n, sizeof *sums);
     TERN_TRY(scratch->status);
     for (size_t k = 0; k < n; k++) {
@@ -193,11 +200,12 @@ static tern_status save(run_files *self, tern_pool *scratch, const output_frame 
                                        frame->step - self->input->parameters.first_step,
                                        self->sample_count + ledger->sample_count,
                                        sums + 2 * n};
-    tern_file_mark marks[FILE_STRUCTURE];
     c.files = marks;
     for (int file = 0; file < FILE_STRUCTURE; file++)
         if (self->files[file])
             TERN_TRY(tern_output_mark(self->files[file], &marks[c.file_count++]));
+    for (size_t k = 0; k < self->table_count; k++)
+        TERN_TRY(tern_output_mark(self->tables[k].file, &marks[c.file_count++]));
     return tern_checkpoint_write(self->pool.ctx, self->run.options->checkpoint, &c);
 }
 
@@ -226,6 +234,8 @@ tern_status tern_files_write(run_files *self, output_frame *frame)
         TERN_TRY(write_compressed(self, whole));
     if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG))
         TERN_TRY(write_energies(self, frame));
+    if (plan & PLAN_WRITE_BIASES)
+        TERN_TRY(tern_tables_write(self, frame));
     if (plan & PLAN_WRITE_STRUCTURE && self->paths[FILE_STRUCTURE])
         TERN_TRY(write_structure(self, &whole, frame->x));
     return TERN_OK;

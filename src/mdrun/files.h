@@ -7,6 +7,7 @@
 
 #include "mdrun/log.h"
 #include "mdrun/resume.h"
+#include "mdrun/tables.h"
 
 /* Those before the structure grow as the run goes, and a checkpoint marks them in this order. */
 enum { FILE_LOG, FILE_ENERGIES, FILE_TRAJECTORY, FILE_COMPRESSED, FILE_STRUCTURE, FILE_COUNT };
@@ -20,6 +21,7 @@ typedef struct files_request {
     const tern_mdrun_options *options;
     const tern_checkpoint *earlier; /* that the run continues from, or NULL */
     tern_barostat_kind barostat;    /* that the user gave, which a rerun's engine lacks */
+    const tern_cpt *cpt;            /* the file of `earlier` */
 } files_request;
 
 /* The pool's context is a CPU one that no other thread uses; it holds the files' messages. */
@@ -28,9 +30,12 @@ typedef struct run_files {
     files_request run;
     const tern_run_input *input;
     int32_t part;
+    bool numbered;                    /* the paths have the part's number */
     const char *paths[FILE_COUNT];    /* NULL for one that is not written */
     tern_file_mark marks[FILE_COUNT]; /* with a path for one that is appended to */
     tern_output *files[FILE_COUNT];
+    size_t table_count;
+    run_table *tables;
     const char *lock_path; /* stands in for the checkpoint, which is replaced and cannot be held */
     tern_output *lock;
     run_log log;
@@ -61,6 +66,10 @@ tern_status tern_files_finish(run_files *self, int64_t timed_steps);
 tern_status tern_files_choose(run_files *self);
 tern_status tern_files_open_one(run_files *self, int file);
 tern_status tern_files_report_backup(run_files *self, int file);
+/* The path with the part's number; and the opening of any path, at its mark if that has a path. */
+const char *tern_files_numbered(run_files *self, const char *path);
+tern_status tern_files_open_path(run_files *self, const char *path, const tern_file_mark *mark,
+                                 tern_output **out);
 
 static inline bool has_extension(const char *path, const char *extension)
 {

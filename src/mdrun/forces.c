@@ -145,11 +145,12 @@ static uint32_t compute_flags(step_plan plan)
 {
     if (!(plan & PLAN_ENERGY))
         return 0;
-    const bool unreported = plan & PLAN_KINETIC && !(plan & (PLAN_SAMPLE | PLAN_WRITE));
+    const bool unreported =
+        plan & PLAN_KINETIC && !(plan & (PLAN_SAMPLE | (PLAN_WRITE & ~PLAN_WRITE_BIASES)));
     return TERN_COMPUTE_ENERGY | (unreported ? TERN_COMPUTE_VIRIAL_ONLY : 0);
 }
 
-/* The mesh, the bonded terms and the pairs run side by side. */
+/* The biases, the mesh, the bonded terms and the pairs run side by side. */
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer)
 {
@@ -165,6 +166,13 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
             TERN_TRY(tern_pme_subtract(pme, flags));
         }
         TERN_TRY(tern_vsites_construct(self->vsites, x, NULL, 0.0));
+    }
+    if (self->steering) {
+        begin_stage(ctx, timer, ACTIVITY_BIASES);
+        TERN_TRY(tern_branch_open(ctx, BRANCH_BIASES));
+        TERN_TRY(tern_steering_add(self->steering, self->workspace, x, step, flags,
+                                   plan & PLAN_WRITE_BIASES));
+        TERN_TRY(tern_branch_close(ctx));
     }
     if (self->pme || self->lj_pme) {
         begin_stage(ctx, timer, ACTIVITY_MESH);

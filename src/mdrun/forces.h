@@ -7,6 +7,7 @@
 #include "mdrun/custom_kernels.h"
 #include "mdrun/field_kernels.h"
 #include "mdrun/plan.h"
+#include "mdrun/steering.h"
 #include "mdrun/timer.h"
 
 /* The non-bonded interactions as a run computes them. */
@@ -29,6 +30,7 @@ typedef struct run_forces {
     tern_slab *slab;
     tern_bonded *bonded;
     tern_vsites *vsites;
+    run_steering *steering; /* the engine's */
     bool has_field;
     field_args field;
     int32_t custom_count;
@@ -41,13 +43,14 @@ tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
 void tern_forces_destroy(run_forces *self);
 
 /* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,
- * PLAN_ENERGY, PLAN_SITES_IN_UPDATE and PLAN_PAIRS_BEFORE_SITES, and joins the branches. With
- * PLAN_KINETIC, the energies are complete only if the plan also samples or writes. */
+ * PLAN_ENERGY, PLAN_SITES_IN_UPDATE, PLAN_PAIRS_BEFORE_SITES and PLAN_WRITE_BIASES, and joins the
+ * branches. With PLAN_KINETIC, the energies are complete only if the plan also samples or writes.
+ */
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer);
 
 /* What runs beside the pair forces. */
-enum { BRANCH_MESH, BRANCH_SHORT, BRANCH_COUPLING };
+enum { BRANCH_MESH, BRANCH_SHORT, BRANCH_COUPLING, BRANCH_BIASES };
 
 /* A GPU works while the host goes on, so there the host's time says nothing about a stage. */
 static inline void begin_stage(const tern_context *ctx, run_timer *timer, activity stage)

@@ -22,7 +22,7 @@ enum { AT_SEARCH, AT_PRUNING, LIST_STAGES };
 /* All that a run has before a step. */
 typedef struct saved_run {
     tern_cell cell;
-    run_state *state; /* followed by x, v and any images */
+    run_state *state; /* followed by x, v, any images and the state of the biases */
     configuration *list_memory[LIST_STAGES];
 } saved_run;
 
@@ -33,6 +33,7 @@ typedef struct output_frame {
     uint32_t fault; /* as it stood after the step; a frame with one is not written */
     tern_triangular box;
     tern_vec3 *x, *v, *f;
+    double *report;   /* see steering.h */
     saved_run *saved; /* shared by all frames */
     energy_ledger ledger;
 } output_frame;

@@ -20,6 +20,13 @@ static tern_status go_back(void *data, int64_t *step)
     return status;
 }
 
+static tern_status repeat_forces(void *data, int64_t step, step_plan plan)
+{
+    const md_loop *loop = data;
+    (void)plan;
+    return loop->link ? tern_link_repeat(loop->link, step) : TERN_OK;
+}
+
 /* Velocities that do not fit the columns are left out. */
 static tern_status write_state(md_loop *loop, const char *path, const host_state *state)
 {
@@ -63,8 +70,8 @@ tern_status tern_loop_explain(md_loop *loop)
     if (tern_writer_drain(loop->writer) != TERN_OK)
         memcpy(unwritten, ctx->message, sizeof unwritten);
     const int64_t input_step = loop->earlier ? -1 : loop->engine->schedule.first_step;
-    const tern_status status = tern_explain(
-        &(const autopsy_request){loop->engine, input_step, loop, go_back, NULL, save_good_state});
+    const tern_status status = tern_explain(&(const autopsy_request){
+        loop->engine, input_step, loop, go_back, repeat_forces, save_good_state});
     if (*unwritten)
         tern_extend_message(ctx, ". Some frames before it are missing: %s", unwritten);
     return status;

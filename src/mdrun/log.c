@@ -204,6 +204,7 @@ tern_status tern_log_times(run_log *log, const tern_engine *e, bool dynamics, in
         [ACTIVITY_PAIRS] = "Pair forces",
         [ACTIVITY_MESH] = "PME mesh",
         [ACTIVITY_BONDED] = "Bonded forces",
+        [ACTIVITY_BIASES] = "Pulling, PLUMED",
         [ACTIVITY_UPDATE] = "Update, constraints",
         [ACTIVITY_COUPLING] = "Energies, coupling",
         [ACTIVITY_LAUNCH] = "Queueing steps",

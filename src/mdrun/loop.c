@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-/* Chunks end at multiples of their length, so that few kinds occur. */
+/* Chunks end at multiples of their length, so that few kinds occur. PLUMED on the host needs
+ * single steps. */
 static tern_status queue_chunk(md_loop *loop)
 {
     tern_engine *e = loop->engine;
@@ -12,7 +13,7 @@ static tern_status queue_chunk(md_loop *loop)
         if (plan & PLAN_WRITE)
             break;
         chunk.plans[chunk.count++] = plan;
-    } while (++loop->step % CHUNK_STEPS != 0);
+    } while (++loop->step % CHUNK_STEPS != 0 && !loop->link);
     timer_switch(&e->timer, ACTIVITY_LAUNCH);
     return tern_replay_queue(&loop->replay, e, &chunk);
 }
@@ -84,7 +85,8 @@ static bool time_used(const md_loop *loop, double share)
 bool tern_loop_must_stop(const md_loop *loop, const tern_progress *progress)
 {
     const tern_mdrun_options *o = &loop->options;
-    return (o->progress && o->progress(o->data, progress)) || time_used(loop, 0.99);
+    return (o->progress && o->progress(o->data, progress)) || time_used(loop, 0.99) ||
+           tern_link_stops(loop->link);
 }
 
 /* The step before it is not queued yet, so it can still be made to sum its kinetic energy. */
@@ -102,7 +104,9 @@ static tern_status stop_soon(md_loop *loop)
         return TERN_OK;
     s->last_step = next_search(loop);
     TERN_TRY(tern_writer_drain(loop->writer));
-    const char *why = time_used(loop, 0.99) ? "the time limit is reached" : "asked to stop";
+    const char *why = time_used(loop, 0.99)         ? "the time limit is reached"
+                      : tern_link_stops(loop->link) ? "PLUMED asks for it"
+                                                    : "asked to stop";
     return loop_file_status(loop, tern_files_notice(loop->files, "Stopping at step %" PRId64 ": %s",
                                                     s->last_step, why));
 }
@@ -144,8 +148,13 @@ tern_status tern_loop_run(md_loop *loop)
     loop->step = loop->timed_from = e->schedule.first_step;
     while (loop->step <= e->schedule.last_step) {
         const step_plan plan = tern_plan_step(&e->schedule, loop->step);
+        if (loop->link) {
+            timer_switch(&e->timer, ACTIVITY_BIASES);
+            TERN_TRY(tern_link_before_step(loop->link, loop->step, plan));
+        }
         TERN_TRY(plan & PLAN_WRITE ? queue_output_step(loop, plan) : queue_chunk(loop));
-        TERN_TRY(tern_loop_keep_pace(loop));
+        if (!loop->link || loop->step % CHUNK_STEPS == 0)
+            TERN_TRY(tern_loop_keep_pace(loop));
         if (tern_context_alarmed(loop->pool.ctx) || loop->step > e->schedule.last_step)
             TERN_TRY(catch_up(loop));
         else

@@ -5,6 +5,7 @@
 
 #include <tern/trajectory.h>
 
+#include "mdrun/link.h"
 #include "mdrun/pace.h"
 #include "mdrun/replay.h"
 #include "mdrun/writer.h"
@@ -20,6 +21,9 @@ typedef struct md_loop {
     tern_trajectory *trajectory;  /* of a rerun */
     const tern_frame *frame;      /* its next */
     tern_context *host;           /* the files' */
+    plumed_script *script;        /* a PLUMED input has this, or else a link and a reason */
+    plumed_link *link;
+    char plumed_reason[1024];
     tern_engine *engine;
     frame_writer *writer;
     run_files *files;
@@ -42,6 +46,12 @@ static inline tern_status loop_file_status(const md_loop *loop, tern_status stat
 
 /* Sets `earlier` and `last_step`, if the run is to continue from a checkpoint. */
 tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch);
+
+/* For a PLUMED input: sets `script` or `plumed_reason`; once the files are checked, reads the hills
+ * or makes the link; and once they are open, says which. The last has the files' message. */
+tern_status tern_loop_read_plumed(md_loop *loop);
+tern_status tern_loop_start_plumed(md_loop *loop);
+tern_status tern_loop_announce_plumed(md_loop *loop);
 
 /* Each runs to the end, and ends the files. */
 tern_status tern_loop_run(md_loop *loop);

@@ -69,7 +69,7 @@ static tern_status create_engine(md_loop *loop)
 {
     tern_context *ctx = loop->pool.ctx;
     const tern_run_input *input = &loop->input;
-    const engine_request r = {.input = input, .options = &loop->options};
+    const engine_request r = {.input = input, .options = &loop->options, .script = loop->script};
     const tern_status status = tern_engine_create(ctx, &r, &loop->engine);
     if (status == TERN_ERR_UNSTABLE)
         tern_blame_start(ctx, input, loop->kind == RUN_MINIMISATION);
@@ -83,14 +83,17 @@ static tern_status open_files(md_loop *loop)
     if (tern_context_create(&host, &loop->host) != TERN_OK)
         return tern_fail(loop->pool.ctx, TERN_ERR_MEMORY, "out of host memory for the output");
     const tern_checkpoint *earlier = loop->earlier ? tern_cpt_contents(loop->earlier) : NULL;
-    const files_request files = {loop->kind, loop->engine, &loop->options, earlier,
-                                 loop->given->piston.kind};
+    const files_request files = {
+        loop->kind, loop->engine, &loop->options, earlier, loop->given->piston.kind, loop->earlier};
     TERN_TRY(loop_file_status(loop, tern_files_create(loop->host, &files, &loop->files)));
     if (earlier) {
         loop->engine->schedule.last_step = loop->last_step;
         TERN_TRY(tern_resume(loop->engine, loop->earlier, &loop->files->columns));
     }
+    TERN_TRY(tern_loop_start_plumed(loop));
     tern_status status = tern_files_open(loop->files);
+    if (status == TERN_OK)
+        status = tern_loop_announce_plumed(loop);
     if (status == TERN_OK && earlier)
         status = tern_files_notice(loop->files, "Continuing from step %" PRId64 " of %s",
                                    earlier->step, loop->options.resume);
@@ -109,6 +112,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     loop->started = loop->checkpointed = wall_seconds();
     TERN_TRY(read_options(loop, arguments));
     TERN_TRY(tern_loop_read_checkpoint(loop, scratch));
+    TERN_TRY(tern_loop_read_plumed(loop));
     TERN_TRY(adapt_input(loop));
     TERN_TRY(create_engine(loop));
     TERN_TRY(tern_pace_open(ctx, &loop->pace));
@@ -124,7 +128,9 @@ static void release(void *object)
     tern_context_destroy(loop->host);
     tern_replay_clear(&loop->replay);
     tern_pace_close(&loop->pace);
+    tern_link_destroy(loop->link);
     tern_engine_destroy(loop->engine);
+    tern_script_destroy(loop->script);
     tern_trajectory_close(loop->trajectory);
     tern_cpt_destroy(loop->earlier);
 }

@@ -16,7 +16,7 @@ static bool is_numbered(const char *path)
     return dot && dot - digits >= 4 && digits - path >= 5 && strncmp(digits - 5, ".part", 5) == 0;
 }
 
-static const char *numbered(run_files *self, const char *path)
+const char *tern_files_numbered(run_files *self, const char *path)
 {
     const char *slash = strrchr(path, '/'), *dot = strrchr(slash ? slash : path, '.');
     const size_t stem = dot ? (size_t)(dot - path) : strlen(path), size = strlen(path) + 32;
@@ -48,7 +48,8 @@ static void take_marks(run_files *self)
     const tern_checkpoint *earlier = self->run.earlier;
     for (size_t i = 0; i < earlier->file_count; i++) {
         for (int file = 0; file < FILE_STRUCTURE; file++) {
-            if (self->paths[file] && has_extension(earlier->files[i].path, extensions[file])) {
+            if (self->paths[file] && !self->marks[file].path &&
+                has_extension(earlier->files[i].path, extensions[file])) {
                 self->marks[file] = earlier->files[i];
                 self->marks[file].path = self->paths[file];
             }
@@ -85,9 +86,11 @@ tern_status tern_files_choose(run_files *self)
         "cannot append, because the part before was run with -noappend; leave out -append");
     self->part = earlier ? earlier->part + 1 : max_int(self->input->parameters.part, 1);
     choose_paths(self);
-    if (was_numbered || options->append == TERN_APPEND_NO) {
+    self->numbered = was_numbered || options->append == TERN_APPEND_NO;
+    if (self->numbered) {
         for (int file = 0; file < FILE_COUNT; file++)
-            self->paths[file] = self->paths[file] ? numbered(self, self->paths[file]) : NULL;
+            self->paths[file] =
+                self->paths[file] ? tern_files_numbered(self, self->paths[file]) : NULL;
         TERN_TRY(self->pool.status);
     } else if (earlier) {
         take_marks(self);
@@ -104,14 +107,19 @@ tern_status tern_files_choose(run_files *self)
     return self->run.engine->schedule.checkpoints ? check_checkpoint(self) : TERN_OK;
 }
 
-tern_status tern_files_open_one(run_files *self, int file)
+tern_status tern_files_open_path(run_files *self, const char *path, const tern_file_mark *mark,
+                                 tern_output **out)
 {
     tern_context *ctx = self->pool.ctx;
-    tern_output **out = &self->files[file];
-    if (self->marks[file].path)
-        return tern_output_append(ctx, &self->marks[file], out);
-    return (self->run.options->overwrite ? tern_output_overwrite
-                                         : tern_output_open)(ctx, self->paths[file], out);
+    if (mark->path)
+        return tern_output_append(ctx, mark, out);
+    return (self->run.options->overwrite ? tern_output_overwrite : tern_output_open)(ctx, path,
+                                                                                     out);
+}
+
+tern_status tern_files_open_one(run_files *self, int file)
+{
+    return tern_files_open_path(self, self->paths[file], &self->marks[file], &self->files[file]);
 }
 
 tern_status tern_files_report_backup(run_files *self, int file)
@@ -137,6 +145,7 @@ tern_status tern_files_open(run_files *self)
                                self->run.options->remark));
     for (int file = 0; file < FILE_STRUCTURE; file++)
         TERN_TRY(tern_files_report_backup(self, file));
+    TERN_TRY(tern_tables_open(self));
     if (!self->files[FILE_ENERGIES] || self->marks[FILE_ENERGIES].size > 0)
         return TERN_OK;
     return tern_write_edr_header(self->files[FILE_ENERGIES], self->columns.count,

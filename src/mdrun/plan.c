@@ -66,7 +66,9 @@ static step_plan plan_work(const run_schedule *s, int64_t step)
 
 step_plan tern_plan_step(const run_schedule *s, int64_t step)
 {
-    const step_plan plan = plan_work(s, step);
+    step_plan plan = plan_work(s, step);
+    for (size_t k = 0; k < s->table_count; k++)
+        plan |= when(due(step, s->table_intervals[k]), PLAN_WRITE_BIASES);
     const step_plan in_between = PLAN_WRITE_F | PLAN_PAIRS_BEFORE_SITES | PLAN_MOMENTUM |
                                  PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER;
     return plan |

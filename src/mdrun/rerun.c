@@ -24,7 +24,8 @@ static tern_status evaluate(md_loop *loop, const tern_frame *in)
 {
     tern_context *ctx = loop->pool.ctx;
     tern_engine *e = loop->engine;
-    const step_plan wanted = PLAN_WRITE_X | PLAN_WRITE_F | PLAN_WRITE_COMPRESSED;
+    const step_plan wanted =
+        PLAN_WRITE_X | PLAN_WRITE_F | PLAN_WRITE_COMPRESSED | PLAN_WRITE_BIASES;
     const step_plan plan =
         (tern_plan_step(&e->schedule, in->step < 0 ? -in->step : in->step) & wanted) |
         PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG;
@@ -38,7 +39,13 @@ static tern_status evaluate(md_loop *loop, const tern_frame *in)
     TERN_TRY(tern_nbnxm_search(e->forces->nbnxm, e->x));
     timer_switch(&e->timer, ACTIVITY_LAUNCH);
     TERN_TRY(tern_engine_send_state(e, plan, frame));
-    TERN_TRY(tern_forces_add(e->forces, PLAN_ENERGY, (tern_step){NULL, in->step}, e->x, &e->timer));
+    TERN_TRY(loop->link ? tern_link_before_frame(loop->link, in->step) : TERN_OK);
+    if (e->steering) { /* frames may be far apart */
+        e->steering->time_origin = in->time - e->steering->time_step * (double)in->step;
+        TERN_TRY(tern_steering_start(e->steering, e->x));
+    }
+    TERN_TRY(tern_forces_add(e->forces, PLAN_ENERGY | (plan & PLAN_WRITE_BIASES),
+                             (tern_step){NULL, in->step}, e->x, &e->timer));
     TERN_TRY(tern_engine_send_forces(e, plan, frame));
     TERN_TRY(tern_engine_account(e, PLAN_SAMPLE));
     TERN_TRY(tern_engine_send_energies(e, plan, frame));

@@ -69,6 +69,13 @@ static uint64_t fingerprint(const tern_system *s)
     return hash;
 }
 
+checkpoint_room *tern_checkpoint_room(tern_pool *pool, const tern_engine *e)
+{
+    const size_t arrays =
+        MAX_STATE_FIELDS + 5 + 2 * LIST_STAGES + steering_array_count(e->steering);
+    return tern_pool_host(pool, 1, sizeof(checkpoint_room) + arrays * sizeof(tern_named_array));
+}
+
 tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *frame,
                                   checkpoint_room *room)
 {
@@ -109,6 +116,10 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
             *next++ = (tern_named_array){list_x_names[k], TERN_ELEMENT_FLOAT, 3 * n,
                                          saved->list_memory[k]->x};
         }
+    }
+    if (e->steering) {
+        const double *biases = (const double *)((const char *)saved->state + e->steering_offset);
+        next = tern_steering_describe(e->steering, biases, &c, next);
     }
     c.array_count = (size_t)(next - room->arrays);
     return c;
@@ -247,5 +258,5 @@ tern_status tern_resume(tern_engine *e, const tern_cpt *cpt, const energy_column
     if (status == TERN_OK)
         status = load_state(e, &scratch, cpt, columns);
     tern_pool_clear(&scratch);
-    return status;
+    return status == TERN_OK && e->steering ? tern_steering_resume(e->steering, cpt, e->x) : status;
 }

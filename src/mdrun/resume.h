@@ -21,8 +21,10 @@ typedef struct checkpoint_room {
     double lists[4], boxes[1 + LIST_STAGES][6];
     int64_t list_origin;
     uint64_t fingerprint;
-    tern_named_array arrays[MAX_STATE_FIELDS + 5 + 2 * LIST_STAGES];
+    tern_named_array arrays[];
 } checkpoint_room;
+
+checkpoint_room *tern_checkpoint_room(tern_pool *pool, const tern_engine *engine);
 
 /* All but the part's number, the energy history and the files. It reads only what is constant in
  * the engine, so any thread may call it. */

@@ -198,6 +198,8 @@ tern_status tern_engine_send_energies(tern_engine *e, step_plan plan, output_fra
         offsetof(energy_ledger, quantities) + quantities * sizeof(tern_energy_value);
     if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG))
         TERN_TRY(tern_copy(ctx, &frame->ledger, &e->state->ledger, bytes));
+    if (plan & PLAN_WRITE_BIASES)
+        TERN_TRY(tern_steering_send(e->steering, frame->report));
     if (plan & PLAN_WRITE_ENERGIES)
         TERN_TRY(tern_zero(ctx, &e->state->ledger, bytes));
     return tern_copy(ctx, &frame->fault, &ctx->faults->first, sizeof frame->fault);

@@ -79,7 +79,7 @@ static void describe_term(tern_context *ctx, const evidence *e, const suspect *t
 void tern_add_verdict(tern_context *ctx, const evidence *e)
 {
     const tern_system *system = &e->input->system;
-    if (e->fault == FAULT_CUSTOM)
+    if (e->fault >= FAULT_CUSTOM)
         return;
     const suspect constraint =
         e->fault == FAULT_CONSTRAINT ? tern_worst_constraint(system, e->broken) : (suspect){0};

@@ -64,7 +64,11 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     for (int place = 0; place < RING_SIZE; place++) {
         tern_vec3 *arrays =
             tern_pool_pinned(pool, (engine->schedule.every.forces > 0 ? 3 : 2) * n, sizeof *arrays);
+        double *report = engine->steering ? tern_pool_pinned(pool, engine->steering->report_count,
+                                                             sizeof *report)
+                                          : NULL;
         TERN_TRY(pool->status);
+        self->frames[place].report = report;
         self->frames[place].saved = saved;
         self->frames[place].x = arrays;
         self->frames[place].v = arrays + n;

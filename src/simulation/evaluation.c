@@ -101,7 +101,7 @@ static tern_status save(tern_simulation *self, tern_pool *scratch, const char *p
 {
     tern_engine *e = self->engine;
     output_frame *frame = self->frame;
-    checkpoint_room *room = tern_pool_host(scratch, 1, sizeof *room);
+    checkpoint_room *room = tern_checkpoint_room(scratch, e);
     frame->saved = tern_saved_run_create(scratch, e);
     TERN_TRY(scratch->status);
     frame->step = self->step;

@@ -49,6 +49,9 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     if (self->forces->has_field)
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
                          "an applied field (electric-field-x, -y or -z) has no potential");
+    if (input->parameters.pull)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "a potential cannot take pull = yes; see colvars.h");
     const size_t n = input->system.atom_count;
     self->x = tern_pool_buffer(&self->pool, n, sizeof *self->x);
     self->listed_x = tern_pool_buffer(&self->pool, n, sizeof *self->listed_x);

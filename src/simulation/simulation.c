@@ -30,7 +30,7 @@ static tern_status create_engine(tern_simulation *self, const tern_simulation_op
     p->every.sample = p->every.energies = p->every.log = 0;
     tern_mdrun_options run = TERN_MDRUN_OPTIONS_INIT;
     run.keep_mesh = options->keep_mesh != 0;
-    const engine_request r = {&self->input, &run, true,
+    const engine_request r = {&self->input, &run, NULL, true,
                               asked == 0 && !(p->list_radius > 0) ? room : asked};
     const tern_status status = tern_engine_create(ctx, &r, &self->engine);
     if (status == TERN_ERR_UNSTABLE)

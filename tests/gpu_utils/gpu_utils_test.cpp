@@ -193,7 +193,7 @@ TEST_P(Runtime, SurvivesWorkThatFailsInABranchOfAGraph)
 
 TEST_P(Runtime, RejectsMisusedBranches)
 {
-    EXPECT_TRUE(rejected(tern_branch_open(ctx, TERN_BRANCH_COUNT), "branch 3 is not in 0 to 2"));
+    EXPECT_TRUE(rejected(tern_branch_open(ctx, TERN_BRANCH_COUNT), "branch 4 is not in 0 to 3"));
     EXPECT_TRUE(rejected(tern_branch_close(ctx), "no branch is open"));
     ok(tern_branch_open(ctx, 1));
     EXPECT_TRUE(rejected(tern_branch_open(ctx, 0), "branch 1 is still open"));

@@ -1,0 +1,80 @@
+/* Who runs a PLUMED input: Tern on its device, or PLUMED on the host. */
+#include <stdio.h>
+
+#include "mdrun/loop.h"
+
+/* That of all baths, if they have one and keep it; else 0. */
+static double bath_temperature(const tern_run_input *input, const tern_parameters *given)
+{
+    const bool coupled =
+        given->thermostat != TERN_THERMOSTAT_NONE || given->integrator == TERN_INTEGRATOR_LANGEVIN;
+    if (!coupled || given->annealing || !given->baths)
+        return 0.0;
+    for (int32_t group = 1; group < input->system.temperature_groups.count; group++)
+        if (given->baths[group].temperature != given->baths[0].temperature)
+            return 0.0;
+    return given->baths[0].temperature;
+}
+
+tern_status tern_loop_read_plumed(md_loop *loop)
+{
+    tern_context *ctx = loop->pool.ctx;
+    const tern_mdrun_options *o = &loop->options;
+    if (!o->plumed)
+        return TERN_OK;
+    TERN_REQUIRE(ctx, (unsigned)o->plumed_engine <= TERN_PLUMED_KERNEL,
+                 "there is no engine for PLUMED inputs with number %d", o->plumed_engine);
+    TERN_REQUIRE(ctx, loop->input.system.masses, "the input lacks masses");
+    if (loop->kind == RUN_MINIMISATION)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED, "a minimisation cannot take -plumed");
+    const script_request request = {o->plumed, &loop->input.system,
+                                    bath_temperature(&loop->input, loop->given),
+                                    loop->earlier != NULL};
+    const tern_status status = tern_script_read(ctx, &request, &loop->script);
+    const bool asked = o->plumed_engine == TERN_PLUMED_KERNEL;
+    if ((status != TERN_OK && status != TERN_ERR_UNSUPPORTED) || (status == TERN_OK && !asked))
+        return status;
+    if (o->plumed_engine == TERN_PLUMED_DEVICE) {
+        tern_extend_message(ctx, "; PLUMED itself runs the file without -plumed_engine tern");
+        return status;
+    }
+    tern_script_destroy(loop->script);
+    loop->script = NULL;
+    (void)snprintf(loop->plumed_reason, sizeof loop->plumed_reason, "%s",
+                   asked ? "-plumed_engine asks for it" : tern_context_message(ctx));
+    return o->plumed_kernel && *o->plumed_kernel
+               ? TERN_OK
+               : tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                           "%.800s. That needs PLUMED itself: set PLUMED_KERNEL to the path of its "
+                           "libplumedKernel.so",
+                           loop->plumed_reason);
+}
+
+tern_status tern_loop_start_plumed(md_loop *loop)
+{
+    const tern_mdrun_options *o = &loop->options;
+    const kernel_request request = {o->plumed_kernel,
+                                    o->plumed,
+                                    o->plumed_log,
+                                    &loop->input.system,
+                                    loop->input.parameters.time_step,
+                                    bath_temperature(&loop->input, loop->given),
+                                    loop->earlier != NULL};
+    TERN_TRY(tern_tables_read_hills(loop->files));
+    return o->plumed && !loop->script ? tern_link_create(loop->engine, &request, &loop->link)
+                                      : TERN_OK;
+}
+
+tern_status tern_loop_announce_plumed(md_loop *loop)
+{
+    const tern_mdrun_options *o = &loop->options;
+    if (loop->link)
+        return tern_files_notice(loop->files, "PLUMED (%s) runs %s on the host: %s",
+                                 o->plumed_kernel, o->plumed, loop->plumed_reason);
+    if (!loop->script)
+        return TERN_OK;
+    return tern_files_notice(
+        loop->files, "Tern runs %s on the %s: it has all its actions%s", o->plumed,
+        loop->pool.ctx->backend == TERN_BACKEND_CUDA ? "GPU" : "CPU",
+        loop->script->skips_lists ? ". It needs no NLIST, and misses no pair" : "");
+}

@@ -1,0 +1,9 @@
+tern_add_module(plumed
+    atoms.c
+    biases.c
+    hills_file.c
+    kernel.c
+    printing.c
+    script.c
+    variables.c
+    words.c)
