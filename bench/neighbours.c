@@ -1,26 +1,13 @@
 /* Times the neighbour list through the C API, at the size and density of python.py: atoms at random
  * in a periodic cube. Each turn searches afresh, writes pairs and shifts, and waits. */
 #include <math.h>
-#include <time.h>
 
 #include <tern/neighbours.h>
 
 #include "../examples/c/example.h"
+#include "clock.h"
 
 enum { ATOMS = 32768, NEIGHBOURS = 42, CPU_TURNS = 9, GPU_TURNS = 200 };
-
-static double milliseconds(void)
-{
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
 
 static void *scattered(tern_context *ctx, double side)
 {
@@ -64,8 +51,7 @@ static void time_search(const char *name, tern_backend backend, int turns)
         check(ctx, tern_context_wait(ctx));
         times[turn] = milliseconds() - began;
     }
-    qsort(times, (size_t)turns, sizeof *times, ascending);
-    printf("%s: %zu pairs in %.3g ms\n", name, found.pair_count, times[turns / 2]);
+    printf("%s: %zu pairs in %.3g ms\n", name, found.pair_count, median(times, turns));
 
     tern_buffer_destroy(ctx, x);
     tern_buffer_destroy(ctx, pairs);

@@ -22,4 +22,6 @@ if(TERN_CUDA)
     # cuFFT is loaded when needed, and the loader may not know the toolkit's folder.
     get_filename_component(cufft_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
     list(APPEND TERN_LINK_LIBRARIES CUDA::cudart_static stdc++ -Wl,-rpath,${cufft_folder})
+    # A process that has loaded the system's C++ library cannot load a PLUMED that needs a newer one.
+    set(TERN_OWN_CXX_LIBRARY -Wl,--as-needed -l:libstdc++.a)
 endif()

@@ -63,6 +63,7 @@ function(tern_add_libraries)
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
     target_link_options(tern PRIVATE LINKER:--exclude-libs,ALL
         LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libtern.map)
+    target_link_libraries(tern PRIVATE ${TERN_OWN_CXX_LIBRARY})
     foreach(library tern tern_static)
         set_target_properties(${library} PROPERTIES OUTPUT_NAME tern)
         add_library(Tern::${library} ALIAS ${library})

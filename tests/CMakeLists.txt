@@ -21,6 +21,7 @@ foreach(folder IN LISTS folders)
     set_target_properties(${folder}_tests PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+target_link_options(mdrun_tests PRIVATE -static-libstdc++) # so that it can load any PLUMED
 target_link_libraries(fuzz_tests PRIVATE ${TERN_MD_LIBRARY})
 
 set(wrapped malloc calloc posix_memalign free write rename link)

@@ -72,8 +72,9 @@ typedef struct tern_checkpoint {
     const double
         *half_step_kinetic; /**< Optional, md and sd: per group, the tensor m v v / 2 of `v`. */
 
-    size_t pull_group_count;    /**< With the empty first group. */
-    const double *pull_centres; /**< Three per group, with pull-pbc-ref-prev-step-com; optional. */
+    size_t pull_group_count; /**< With the empty first group. */
+    /** With pull-pbc-ref-prev-step-com, three per group; not finite where there is none. */
+    const double *pull_centres;
 
     tern_energy_history energies;   /**< Optional. */
     size_t file_count;              /**< The number of output files. */

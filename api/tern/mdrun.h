@@ -87,5 +87,10 @@ typedef struct tern_mdrun_options {
 TERN_API tern_status tern_mdrun(tern_context *ctx, const tern_run_input *input,
                                 const tern_mdrun_options *options);
 
+/** Checks that Tern itself can run a PLUMED input, and writes nothing.
+ *  @return TERN_ERR_UNSUPPORTED, with the line and the reason, if it needs PLUMED. */
+TERN_API tern_status tern_plumed_check(tern_context *ctx, const tern_run_input *input,
+                                       const char *path);
+
 TERN_END_DECLS
 #endif

@@ -1,9 +1,10 @@
-"""Prints the heavy atoms of a capped alanine helix as a PDB file."""
+"""Prints the heavy atoms of a capped alanine helix as a PDB file: helix.py [RESIDUES]."""
 
 import math
+import sys
 
 Point = tuple[float, float, float]
-LENGTH = 8
+LENGTH = int(sys.argv[1]) if len(sys.argv) > 1 else 8
 PHI, PSI = -60.0, -45.0
 
 

@@ -2,6 +2,7 @@
 
 from . import _api
 from ._arrays import Array
+from ._colvars import Angle, Coordination, Dihedral, Distance, Measurement
 from ._forces import Frame
 from ._library import DeviceError, TernError, UnstableError, has_gpu
 from ._modules import Constraints, Evaluation, Leapfrog, PeriodicBox, Potential
@@ -14,13 +15,18 @@ __version__: str = _api.tern_version().decode()
 
 __all__ = [
     "BOLTZMANN",
+    "Angle",
     "Array",
     "Constraints",
+    "Coordination",
     "DeviceError",
+    "Dihedral",
+    "Distance",
     "EnergyTable",
     "Evaluation",
     "Frame",
     "Leapfrog",
+    "Measurement",
     "NeighbourList",
     "Neighbours",
     "Observables",

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import conservation, ensembles, faults, interruptions, liquids, references
+from . import conservation, ensembles, faults, interruptions, liquids, metadynamics, references
 from .report import Check, record
 from .runs import ROOT, Lab, Unavailable, call
 
@@ -22,6 +22,7 @@ CHECKS = (
     Check("membrane", "A membrane", liquids.membrane),
     Check("ligand", "A protein with a ligand", liquids.ligand),
     Check("langevin", "Langevin dynamics and LINCS", liquids.langevin),
+    Check("metadynamics", "Metadynamics", metadynamics.dipeptide),
     Check("intervals", "Output intervals", interruptions.intervals),
     Check("kills", "Kills", interruptions.kills),
     Check("unstable", "Unstable inputs", faults.unstable),

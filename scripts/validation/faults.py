@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from .report import Findings
 from .runs import ROOT, Lab, call, existing
 
-READERS = ("tpr", "cpt", "xtc", "trr", "gro", "edr")
+READERS = ("tpr", "cpt", "xtc", "trr", "gro", "edr", "dat", "ndx", "hills")
 # What is checked, the program, and its tests. Those that end in / run on the device.
 SUITES = (
     ("Bonded terms and restraints: finite differences", "bonded", "Bonded.*/"),
     ("Pair forces and dispersion correction: finite differences", "nbnxm", "PairForces.*/ Disp*/"),
     ("PME, LJ-PME and slab correction: finite differences", "ewald", "*Derivatives*/"),
     ("Virtual sites: finite differences", "mdlib", "Vsites.*FiniteDifferences/"),
+    ("Collective variables and biases: finite differences", "colvar", "*/"),
     ("Pair lists in random cells: brute force", "nbnxm", "PairList.*/ RandomLists.*/"),
     ("Explosions: step, term, atoms and finite output", "mdrun", "Instability.*/"),
     ("Damaged and foreign checkpoints, changed files, rival runs", "mdrun", "Resume.*/"),
@@ -68,7 +69,8 @@ def unstable(lab: Lab) -> Findings:
 def fuzz(lab: Lab) -> Findings:
     """libFuzzer runs each file reader under the address and undefined-behaviour sanitizers, from
     the tests' fixtures. An input of up to 16 kB may take 5 s, and ask for 64 MB at once and 1 GB in
-    all. What a reader accepts must keep the promises of its header."""
+    all. What a reader accepts must keep the promises of its header. `.dat` is a PLUMED input, and
+    `.hills` its list of hills."""
     build, seconds = ROOT / "build/fuzz", round(600 * lab.scale)
     compilers = ["-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14"]
     levels = [f"-DCMAKE_{language}_FLAGS_RELEASE=-O1" for language in ("C", "CXX")]

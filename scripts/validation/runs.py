@@ -80,6 +80,7 @@ class Run:
     engine: str
     flags: tuple[str, ...] = ()
     on_cpu: bool = False  # whatever the lab's device
+    plumed: str = ""  # the engine for its .dat file
 
     def output(self, extension: str) -> Path:
         return self.tpr.with_name(f"{self.tpr.stem}-{self.engine}{''.join(self.flags)}{extension}")
@@ -123,9 +124,12 @@ class Lab:
 
     def command(self, run: Run) -> list[str]:
         program = [self.mdrun] if run.engine == TERN else ["gmx", "-quiet", "mdrun", "-ntmpi", 1]
-        threads = 1 if self.device == "cpu" else min(os.cpu_count() or 1, 2 if run.on_cpu else 8)
+        cores = 1 if self.device == "cpu" or run.plumed else 2 if run.on_cpu else 8
+        threads = min(os.cpu_count() or 1, cores)
         device = "cpu" if run.on_cpu else self.device
         options = ["-nb", device, "-ntomp", threads, "-pin", "off", *run.flags]
+        if run.plumed:
+            options += ["-plumed", run.output(".dat"), "-plumed_engine", run.plumed]
         return [str(w) for w in [*program, *options, "-s", run.tpr, "-deffnm", run.output("")]]
 
     def carry_out(self, runs: Iterable[Run]) -> None:

@@ -158,6 +158,21 @@ static tern_triangular *read_box_velocity(tern_cpt *self, tern_cursor *c)
     return velocity;
 }
 
+/* GROMACS leaves NaN for the groups whose centre it does not need. */
+static void read_pull_centres(tern_cpt *self, tern_cursor *c)
+{
+    const size_t count = tern_cursor_count(c, sizeof(double), "pull centres");
+    if (tern_cursor_int(c) != CPT_DOUBLE || count % 3 != 0)
+        tern_cursor_damaged(c, "the wrong number or type of values for the pull centres");
+    double *values = tern_cpt_allocate(self, c, count, sizeof *values, sizeof *values);
+    for (size_t i = 0; values && i < count; i++) {
+        const uint64_t bits = tern_cursor_unsigned(c, sizeof bits);
+        memcpy(&values[i], &bits, sizeof bits);
+    }
+    self->contents.pull_group_count = count / 3;
+    self->contents.pull_centres = values;
+}
+
 static void read_state(tern_cpt *self, tern_cursor *c)
 {
     tern_checkpoint *s = &self->contents;
@@ -183,12 +198,8 @@ static void read_state(tern_cpt *self, tern_cursor *c)
         s->chain_velocities = a->chain_velocities = read_doubles(self, c, links, "the chains");
     if (self->state & STATE_BAROSTAT_INTEGRAL)
         s->barostat_integral = a->barostat_integral = read_doubles(self, c, 1, "the barostat");
-    if (self->state & STATE_PULL_CENTRES) {
-        const uint8_t *entry = c->at;
-        s->pull_group_count = tern_cursor_count(c, 4, "pull centres") / 3;
-        cursor_seek(c, entry);
-        s->pull_centres = read_doubles(self, c, 3 * s->pull_group_count, "the pull centres");
-    }
+    if (self->state & STATE_PULL_CENTRES)
+        read_pull_centres(self, c);
 }
 
 static void read_kinetic(tern_cpt *self, tern_cursor *c, uint32_t flags)

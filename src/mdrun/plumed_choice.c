@@ -16,6 +16,25 @@ static double bath_temperature(const tern_run_input *input, const tern_parameter
     return given->baths[0].temperature;
 }
 
+static tern_status read_script(tern_context *ctx, const tern_run_input *input, const char *path,
+                               bool restarts, plumed_script **out)
+{
+    TERN_REQUIRE(ctx, input && input->system.masses && path,
+                 "the input, its masses or the path is NULL");
+    const script_request request = {path, &input->system,
+                                    bath_temperature(input, &input->parameters), restarts};
+    return tern_script_read(ctx, &request, out);
+}
+
+tern_status tern_plumed_check(tern_context *ctx, const tern_run_input *input, const char *path)
+{
+    plumed_script *script = NULL;
+    const tern_status status =
+        ctx ? read_script(ctx, input, path, false, &script) : TERN_ERR_ARGUMENT;
+    tern_script_destroy(script);
+    return status;
+}
+
 tern_status tern_loop_read_plumed(md_loop *loop)
 {
     tern_context *ctx = loop->pool.ctx;
@@ -24,13 +43,10 @@ tern_status tern_loop_read_plumed(md_loop *loop)
         return TERN_OK;
     TERN_REQUIRE(ctx, (unsigned)o->plumed_engine <= TERN_PLUMED_KERNEL,
                  "there is no engine for PLUMED inputs with number %d", o->plumed_engine);
-    TERN_REQUIRE(ctx, loop->input.system.masses, "the input lacks masses");
     if (loop->kind == RUN_MINIMISATION)
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED, "a minimisation cannot take -plumed");
-    const script_request request = {o->plumed, &loop->input.system,
-                                    bath_temperature(&loop->input, loop->given),
-                                    loop->earlier != NULL};
-    const tern_status status = tern_script_read(ctx, &request, &loop->script);
+    const tern_status status =
+        read_script(ctx, &loop->input, o->plumed, loop->earlier != NULL, &loop->script);
     const bool asked = o->plumed_engine == TERN_PLUMED_KERNEL;
     if ((status != TERN_OK && status != TERN_ERR_UNSUPPORTED) || (status == TERN_OK && !asked))
         return status;

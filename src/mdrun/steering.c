@@ -229,12 +229,13 @@ tern_status tern_steering_resume(run_steering *self, const tern_cpt *cpt, const 
 {
     tern_context *ctx = self->pool.ctx;
     const tern_checkpoint *c = tern_cpt_contents(cpt);
-    if (self->pull && c->pull_centres &&
-        c->pull_group_count == (size_t)self->pull->set.centre_count)
-        TERN_TRY(tern_copy(ctx, self->state, c->pull_centres,
-                           3 * c->pull_group_count * sizeof *self->state));
-    else
-        TERN_TRY(tern_steering_start(self, x));
+    const bool fits = self->pull && c->pull_group_count == (size_t)self->pull->set.centre_count;
+    TERN_TRY(tern_steering_start(self, x));
+    for (size_t k = 0; fits && k < 3 * c->pull_group_count; k += 3) {
+        const double *centre = c->pull_centres + k;
+        if (isfinite(centre[0] + centre[1] + centre[2]))
+            TERN_TRY(tern_copy(ctx, self->state + k, centre, 3 * sizeof *centre));
+    }
     TERN_TRY(load(ctx, cpt, sums_of(self, self->state)));
     for (int32_t k = 0; self->script && k < self->script->set.bias_count; k++)
         TERN_TRY(load(ctx, cpt, tern_steering_bias(self, self->state, k)));

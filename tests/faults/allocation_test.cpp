@@ -96,6 +96,24 @@ TEST_P(Allocation, InARunWithRareTerms)
     fail_each([&](tern_context *own) { return run("md", own); });
 }
 
+TEST_P(Allocation, InARunWithBiases)
+{
+    use("tests/fileio/data/pulled.tpr");
+    const std::string script = folder / "p.dat", hills = folder / "H", table = folder / "x.xvg";
+    std::ofstream(hills) << "#! FIELDS time c sigma_c height\n0 1 1 1\n";
+    std::ofstream(script)
+        << "RESTART\na: COM ATOMS=1-3\nd: DISTANCE ATOMS=a,5\nc: COORDINATION GROUPA=1-9 "
+        << "SWITCH={EXP R_0=1}\nMOVINGRESTRAINT ARG=d STEP0=0 AT0=1 KAPPA0=1\n"
+        << "METAD ARG=c SIGMA=1 HEIGHT=1 PACE=1 GRID_MIN=0 GRID_MAX=50 FILE=" << hills
+        << "\nPRINT ARG=* FILE=" << folder / "C";
+    options.plumed = script.c_str(), options.pull_positions = table.c_str();
+    shorten();
+    settings.pair_model.coulomb = TERN_COULOMB_REACTION_FIELD;
+    settings.list_radius = 1.3;
+    settings.step_count = 0;
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
 TEST_P(Allocation, InAContinuation)
 {
     shorten();

@@ -193,7 +193,7 @@ TEST_F(TprDamage, CopesWithRandomBytes)
 {
     std::mt19937 random(1);
     for (const char *name : {"everything.tpr", "versions/2022-double.tpr", "versions/2019.tpr",
-                             "annealed.tpr", "refused/many.tpr"}) {
+                             "annealed.tpr", "pulled.tpr", "refused/many.tpr"}) {
         const std::string good = contents(fixture(name));
         for (int trial = 0; trial < 4000; trial++) {
             std::string bytes = good;
@@ -267,7 +267,7 @@ TEST_F(TprDamage, NamesTheFirstReasonsWhenThereAreTooMany)
     parts.replace(packed("electric-field"), packed(std::string(200, 'e')));
     parts.replace(packed("inactive"), packed("exafmm"));
     EXPECT_EQ(read(parts.joined()), TERN_ERR_UNSUPPORTED);
-    EXPECT_TRUE(says("pull = yes; awh = yes"));
+    EXPECT_TRUE(says("external-potential; awh = yes"));
     EXPECT_TRUE(says("; and more"));
 }
 

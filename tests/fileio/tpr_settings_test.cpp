@@ -69,6 +69,26 @@ TEST_F(TprSettings, LeavesOffWhatIsNotAskedFor)
     }
 }
 
+TEST_F(TprSettings, ReadsPullingAsAVariableAndABias)
+{
+    const tern_run_input &in = read("pulled");
+    const tern_pull &pull = *in.parameters.pull;
+    ASSERT_EQ(pull.set.centre_count, 3);
+    ASSERT_EQ(pull.set.variable_count, 1);
+    const tern_centre &first = pull.set.centres[1];
+    const tern_variable &v = pull.set.variables[0];
+    const tern_bias &bias = pull.set.biases[0];
+    EXPECT_EQ(first.imaging, TERN_IMAGING_PREVIOUS);
+    EXPECT_EQ(first.reference, 1);
+    EXPECT_EQ(first.weights[1], in.system.masses[first.atoms[1]]);
+    EXPECT_EQ(v.kind, TERN_VARIABLE_AXIS_ANGLE);
+    EXPECT_NEAR(v.axis[2], 0.8, 1e-7);
+    EXPECT_EQ(bias.side, 1);
+    EXPECT_NEAR(bias.at, 1.5707963, 1e-7);
+    EXPECT_NEAR(bias.rate, 0.31415927, 1e-7);
+    EXPECT_TRUE(pull.averages_positions && !pull.averages_forces);
+}
+
 TEST_F(TprSettings, ReadsAMembraneInAField)
 {
     const tern_run_input &in = read("membrane");

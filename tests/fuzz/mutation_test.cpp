@@ -32,7 +32,9 @@ TEST_P(Mutation, AReaderAcceptsOrNamesTheFile)
     EXPECT_LT(accepted, rounds);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Mutation, testing::Values("tpr", "cpt", "xtc", "trr", "gro", "edr"),
+INSTANTIATE_TEST_SUITE_P(, Mutation,
+                         testing::Values("tpr", "cpt", "xtc", "trr", "gro", "edr", "dat", "ndx",
+                                         "hills"),
                          [](const auto &p) { return p.param; });
 
 } // namespace

@@ -11,6 +11,7 @@
 
 #include <tern/checkpoint.h>
 #include <tern/gpu_utils.h>
+#include <tern/mdrun.h>
 #include <tern/trajectory.h>
 
 #include "mdrun/outputs.h"
@@ -28,6 +29,7 @@ public:
     Readers &operator=(const Readers &) = delete;
     ~Readers()
     {
+        tern_tpr_destroy(small);
         tern_context_destroy(ctx);
     }
 
@@ -41,8 +43,14 @@ public:
         std::ofstream(path, std::ios::binary) << bytes;
         const tern_status status = kind == "tpr"   ? run_input(path)
                                    : kind == "cpt" ? checkpoint(path)
-                                   : kind == "edr" ? energies(path)
-                                                   : trajectory(path);
+                                   : kind == "dat"
+                                       ? tern_plumed_check(ctx, small_input(), path.c_str())
+                                   : kind == "ndx"   ? index(path)
+                                   : kind == "hills" ? hills(path)
+                                   : kind == "edr"   ? energies(path)
+                                                     : trajectory(path);
+        if (kind == "dat" && status == TERN_ERR_IO && !contains(tern_context_message(ctx), path))
+            return false; // it names an index file that is not there
         demand(status == TERN_OK || status == TERN_ERR_FORMAT || status == TERN_ERR_UNSUPPORTED,
                tern_context_message(ctx));
         demand(status == TERN_OK || contains(tern_context_message(ctx), path),
@@ -175,7 +183,38 @@ private:
         return status;
     }
 
+    const tern_run_input *small_input()
+    {
+        demand(small || tern_tpr_read(ctx, "tests/fileio/data/plain.tpr", &small) == TERN_OK,
+               "there is no run input");
+        return tern_tpr_input(small);
+    }
+
+    tern_status index(const std::string &path)
+    {
+        const std::string script = path + ".dat";
+        std::ofstream(script) << "g: GROUP NDX_GROUP=Water NDX_FILE=" << path << "\nCOM ATOMS=g\n";
+        return tern_plumed_check(ctx, small_input(), script.c_str());
+    }
+
+    // Hills that are too high end the run, once they have been read.
+    tern_status hills(const std::string &path)
+    {
+        const std::string script = path + ".dat";
+        std::ofstream(script)
+            << "RESTART\nd: DISTANCE ATOMS=1,2\nt: TORSION ATOMS=1-4\nMETAD ARG=d,t "
+            << "SIGMA=1,1 HEIGHT=1 PACE=1 GRID_MIN=0,-pi GRID_MAX=3,pi FILE=" << path;
+        tern_run_input input = *small_input();
+        input.parameters.pair_model.coulomb = TERN_COULOMB_REACTION_FIELD;
+        input.parameters.drift_tolerance = 0, input.parameters.list_radius = 1.3;
+        tern_mdrun_options options = TERN_MDRUN_OPTIONS_INIT;
+        options.plumed = script.c_str(), options.step_count = 0;
+        const tern_status status = tern_mdrun(ctx, &input, &options);
+        return status == TERN_ERR_UNSTABLE ? TERN_OK : status;
+    }
+
     tern_context *ctx = nullptr;
+    tern_tpr *small = nullptr;
     Folder folder;
 };
 

@@ -225,33 +225,43 @@ struct Implosion {
     std::vector<tern_vec3> x, v;
 };
 
-TEST_P(Dynamics, LosesNothingWhenThePairListOverflows)
+class Overflow : public PeptideTest
 {
+protected:
+    void SetUp() override
+    {
+        PeptideTest::SetUp();
+        input = {};
+        input.system.title = "Implosion";
+        input.system.atom_count = n;
+        input.system.masses = masses.data();
+        input.system.labels = labels.data();
+        input.system.pairs = {types.data(), 1, &c6, &Implosion::C12, 0, nullptr};
+        input.system.temperature_groups.count = 1;
+        input.box = {Implosion::BOX, 0, 0, Implosion::BOX, 0, Implosion::BOX};
+        input.x = gas.x.data();
+        input.v = gas.v.data();
+        settings.baths = &bath;
+        settings.pair_model = TERN_PAIR_MODEL_INIT;
+        settings.time_step = 0.005;
+        settings.step_count = 168;
+        settings.list_radius = 1.2;
+        every.search = 7;
+        every.sample = 1;
+        every.positions = every.energies = 42;
+    }
+
     const Implosion gas;
     const size_t n = gas.x.size();
-    const std::vector<float> masses(n, Implosion::MASS);
-    const std::vector<int32_t> types(n, 0);
-    const std::vector<tern_atom_label> labels(n, {"Ar", "Ar", 1});
+    const std::vector<float> masses = std::vector<float>(n, Implosion::MASS);
+    const std::vector<int32_t> types = std::vector<int32_t>(n, 0);
+    const std::vector<tern_atom_label> labels = {n, {"Ar", "Ar", 1}};
     const float c6 = 0.0f;
-    input = {};
-    input.system.title = "Implosion";
-    input.system.atom_count = n;
-    input.system.masses = masses.data();
-    input.system.labels = labels.data();
-    input.system.pairs = {types.data(), 1, &c6, &Implosion::C12, 0, nullptr};
-    input.system.temperature_groups.count = 1;
-    input.box = {Implosion::BOX, 0, 0, Implosion::BOX, 0, Implosion::BOX};
-    input.x = gas.x.data();
-    input.v = gas.v.data();
     const tern_bath bath = {3.0 * static_cast<double>(n), 0.0, -1.0};
-    settings.baths = &bath;
-    settings.pair_model = TERN_PAIR_MODEL_INIT;
-    settings.time_step = 0.005;
-    settings.step_count = 168;
-    settings.list_radius = 1.2;
-    every.search = 7;
-    every.sample = 1;
-    every.positions = every.energies = 42;
+};
+
+TEST_P(Overflow, LosesNothing)
+{
     ok(run());
 
     EXPECT_TRUE(contains(contents(folder / "md.log"), "more memory"));
@@ -266,6 +276,35 @@ TEST_P(Dynamics, LosesNothingWhenThePairListOverflows)
             std::hypot(x[i].x - expected[i][0], x[i].y - expected[i][1], x[i].z - expected[i][2]),
             3e-4)
             << i;
+}
+
+// PLUMED itself joins in where PLUMED_KERNEL names it.
+TEST_P(Overflow, BiasesSeeEachStepOnce)
+{
+    const std::string script = folder / "p.dat", table = folder / "C", hills = folder / "H";
+    std::ofstream(script)
+        << "d: DISTANCE ATOMS=1,99\nv: MOVINGRESTRAINT ARG=d STEP0=0 AT0=1 KAPPA0=2 "
+        << "STEP1=200 AT1=3\nMETAD ARG=d SIGMA=0.3 HEIGHT=0.01 PACE=1 GRID_MIN=0 "
+        << "GRID_MAX=20 FILE=" << hills << "\nPRINT ARG=d,v.work FILE=" << table << "\n";
+    options.plumed = script.c_str();
+    options.plumed_kernel = std::getenv("PLUMED_KERNEL");
+    std::vector<std::vector<double>> ends;
+    for (const tern_plumed_engine engine : {TERN_PLUMED_DEVICE, TERN_PLUMED_KERNEL}) {
+        if (engine == TERN_PLUMED_KERNEL && !options.plumed_kernel)
+            continue;
+        options.plumed_engine = engine;
+        ok(run());
+        EXPECT_TRUE(contains(contents(folder / "md.log"), "more memory"));
+        EXPECT_EQ(read_rows(hills).size(), 168u);
+        const auto rows = read_rows(table);
+        ASSERT_EQ(rows.size(), 169u);
+        double work = 0;
+        for (size_t k = 1; k < rows.size(); k++)
+            work += 2 * 0.01 * (0.995 + 0.01 * double(k) - (rows[k - 1][1] + rows[k][1]) / 2);
+        EXPECT_NEAR(rows.back()[2], work, 1e-4);
+        ends.push_back(rows.back());
+    }
+    EXPECT_NEAR(ends.front()[1], ends.back()[1], 1e-4);
 }
 
 TEST_P(Dynamics, StopsWhenItBlowsUpAndKeepsTheFramesBefore)
@@ -287,5 +326,6 @@ TEST_P(Dynamics, StopsWhenItBlowsUpAndKeepsTheFramesBefore)
 }
 
 ON_BOTH_BACKENDS(Dynamics);
+ON_BOTH_BACKENDS(Overflow);
 
 } // namespace

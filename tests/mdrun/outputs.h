@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <set>
 #include <sstream>
@@ -149,6 +150,20 @@ inline std::vector<EdrFrame> read_edr(const std::string &path)
         frames.push_back(frame);
     }
     return frames;
+}
+
+// The numbers in a text file, without its comments.
+inline std::vector<std::vector<double>> read_rows(const std::string &path)
+{
+    std::vector<std::vector<double>> rows;
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+        std::istringstream words(line);
+        if (line[0] != '#')
+            rows.emplace_back(std::istream_iterator<double>(words),
+                              std::istream_iterator<double>());
+    }
+    return rows;
 }
 
 template <typename Frame>

@@ -1,6 +1,8 @@
 """One test body runs for each kind of array on each device. What is missing is a reported skip."""
 
 import os
+import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,6 +66,32 @@ def device(request):
 def kind(request):
     name, device = request.param.split("-")
     return Kind(name, require(device), pytest.importorskip(name))
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"no {name} on PATH")
+
+
+def call(folder, *words, fails=False, **environment):
+    """Returns what it said."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        cwd=folder,
+        env=os.environ | {"GMX_MAXBACKUP": "-1"} | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == int(fails), (done.stdout + done.stderr)[-3000:]
+    return done.stdout + done.stderr
+
+
+@pytest.fixture
+def mdrun(device, tmp_path):
+    def run(*words, **options):
+        place = ["-nb", "cpu" if device == "cpu" else "gpu", "-ntomp", 1, "-pin", "off"]
+        return call(tmp_path, program("mdrun"), *place, *words, **options)
+
+    return run
 
 
 @pytest.fixture(scope="session")
