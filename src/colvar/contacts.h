@@ -1,6 +1,6 @@
 /* A coordination number as kernels see it.
  *
- * Its members are the entries of the first group, and then those of the second unless that is the
+ * Its members are the entries of the smaller group, and then those of the other unless that is the
  * same. Each member walks over all its partners, so a pair is met from both ends and nothing is
  * added to by two threads. A walk may be cut into parts, to keep a GPU busy. */
 #ifndef TERN_COLVAR_CONTACTS_H
@@ -13,6 +13,13 @@ TERN_BEGIN_DECLS
 
 /* Arrays that are read a vector at a time have this many more entries. */
 enum { MEMBER_PADDING = 32 };
+
+/* Lets a GPU thread wait for several rounds' loads together. */
+#if TERN_ON_DEVICE
+#define SOME_AT_ONCE _Pragma("unroll 4")
+#else
+#define SOME_AT_ONCE
+#endif
 
 /* Three fractions and the atom. A GPU keeps the four together, and a CPU in planes. */
 typedef struct member_table {
@@ -29,8 +36,10 @@ TERN_INLINE int32_t *member_word(member_table table, int32_t member, int word)
 typedef struct contact_group {
     int32_t first, count; /* of its members */
     int32_t parts;        /* of each one's walk */
-    int32_t first_walk;   /* walks go part by part */
-    int32_t first_bin;    /* in `bin_starts` */
+    int32_t pitch;        /* from a walk to its member's next part */
+    int32_t first_walk;
+    int32_t first_bin; /* in `bin_starts` */
+    bool abreast;      /* the lanes take a member each, since those have few partners */
 } contact_group;
 
 /* The value, and then the box derivative by #tern_component. */
@@ -56,7 +65,7 @@ typedef struct contacts_view {
 
 TERN_INLINE int32_t walk_count(const contact_group *g)
 {
-    return g->count * g->parts;
+    return g->pitch * g->parts;
 }
 
 TERN_INLINE tern_vec3 contacts_gradient(const contacts_view *v, int32_t member)
@@ -64,7 +73,8 @@ TERN_INLINE tern_vec3 contacts_gradient(const contacts_view *v, int32_t member)
     const contact_group *g = &v->groups[member >= v->groups[0].count];
     const float *slope = v->slopes + g->first_walk + (member - g->first);
     tern_vec3 sum = vec3_zero();
-    for (int32_t part = 0; part < g->parts; part++, slope += g->count)
+    SOME_AT_ONCE
+    for (int32_t part = 0; part < g->parts; part++, slope += g->pitch)
         sum = vec3_add(sum, vec3(slope[0], slope[v->walk_pitch], slope[2 * v->walk_pitch]));
     return vec3_scale(sum, v->scale);
 }
@@ -74,6 +84,7 @@ TERN_INLINE double contacts_total(const contacts_view *v, int which)
 {
     const float *terms = v->sums + (size_t)which * v->sum_pitch;
     double sum = 0.0;
+    SOME_AT_ONCE
     for (int32_t walk = team_member(); walk < walk_count(&v->groups[0]); walk += team_size())
         sum += terms[walk];
     return v->sum_scale * team_total(sum);
@@ -84,11 +95,10 @@ typedef struct walk_args {
     bool virial; /* the sums after the value */
 } walk_args;
 
-/* With `count` walks, or one-to-one pairs. */
-tern_status tern_walk_cuda(tern_context *ctx, const walk_args *args, int32_t count);
-void tern_walk_portable(const walk_args *args, int32_t count, int threads);
-void tern_walk_avx2(const walk_args *args, int32_t count, int threads);
-void tern_walk_avx512(const walk_args *args, int32_t count, int threads);
+tern_status tern_walk_cuda(tern_context *ctx, const walk_args *args);
+void tern_walk_portable(const walk_args *args, int threads);
+void tern_walk_avx2(const walk_args *args, int threads);
+void tern_walk_avx512(const walk_args *args, int threads);
 
 /* Queues all but the last sums, in the cell at `lattice`, which may be NULL. */
 tern_status tern_coordination_walk(tern_coordination *self, const tern_vec3 *x,

@@ -42,30 +42,40 @@ static tern_status check(tern_context *ctx, const request *r)
                             sizeof *c->second, 1, r->atom_count);
 }
 
-/* A GPU wants some thousands of walks, of at least eight rounds each. */
-static int32_t count_parts(const tern_context *ctx, int32_t walkers, int32_t partners)
+/* A GPU wants some thousands of warps, each with enough rounds to be worth its start. */
+static int32_t count_parts(const tern_context *ctx, int32_t warps, int32_t rounds)
 {
     if (ctx->backend == TERN_BACKEND_CPU)
         return 1;
-    return max_int(min_int(min_int(2048 / walkers, partners / 256), 16), 1);
+    return max_int(min_int(min_int(1200 / warps, rounds / 16), 16), 1);
 }
 
 /* Sorting pays if members have many partners, and on a GPU if the pairs outlast its launches. */
 static void plan_walks(const tern_context *ctx, const tern_contacts *c, bool same, contacts_view *v)
 {
     const int32_t a = (int32_t)c->first_count, b = same ? a : (int32_t)c->second_count;
+    const int32_t padded = (b + MEMBER_PADDING - 1) / MEMBER_PADDING * MEMBER_PADDING;
     const double pairs = (double)a * b;
     v->member_count = same ? a : a + b;
     v->one_to_one = c->one_to_one;
-    v->sorted = !c->one_to_one && isfinite(v->function.cutoff2) && min_int(a, b) >= 400 &&
+    v->sorted = !c->one_to_one && isfinite(v->function.cutoff2) && a >= 400 &&
                 (ctx->backend == TERN_BACKEND_CPU || pairs * (same ? 1 : 2) > 2e7);
-    const bool whole = v->sorted || v->one_to_one;
-    v->groups[0] = v->groups[1] = (contact_group){0, a, whole ? 1 : count_parts(ctx, a, b), 0, 0};
-    if (!same)
-        v->groups[1] =
-            (contact_group){a, b, whole ? 1 : count_parts(ctx, b, a),
-                            walk_count(&v->groups[0]) + (v->one_to_one ? MEMBER_PADDING : 0),
-                            most_contact_bins(a) + 1};
+    const bool whole = v->sorted || v->one_to_one, abreast = !whole && a <= 512 && b >= 4 * a;
+    contact_group *first = &v->groups[0], *second = &v->groups[1];
+    *second = *first = (contact_group){
+        0, a, whole ? 1 : count_parts(ctx, a, b / 32), v->one_to_one ? padded : a, 0, 0, false};
+    if (!same) {
+        *second = (contact_group){a,
+                                  b,
+                                  1,
+                                  v->one_to_one || abreast ? padded : b,
+                                  walk_count(first),
+                                  most_contact_bins(a) + 1,
+                                  abreast};
+        if (!whole)
+            second->parts =
+                abreast ? count_parts(ctx, padded / 32, a) : count_parts(ctx, b, a / 32);
+    }
     v->scale = same && c->second_count > 0 ? 2.0f : 1.0f;
     v->sum_scale = c->second_count > 0 ? 1.0 : 0.5;
     v->walk_pitch = (size_t)(v->groups[1].first_walk + walk_count(&v->groups[1])) + MEMBER_PADDING;
@@ -124,16 +134,21 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
 {
     tern_coordination *self = object;
     const request *r = arguments;
-    const tern_contacts *c = r->contacts;
     tern_context *ctx = scratch->ctx;
     TERN_TRY(check(ctx, r));
+    tern_contacts ordered = *r->contacts, *c = &ordered;
+    if (c->second_count > 0 && c->second_count < c->first_count) {
+        c->first_count = r->contacts->second_count, c->first = r->contacts->second;
+        c->second_count = r->contacts->first_count, c->second = r->contacts->first;
+    }
     TERN_TRY(tern_switch_prepare(ctx, &c->function, &self->members.view.function));
     const bool same = c->second_count == 0 ||
                       (!c->one_to_one && c->first_count == c->second_count &&
                        memcmp(c->first, c->second, c->first_count * sizeof *c->first) == 0);
     self->atom_count = r->atom_count, self->open = c->open, self->group_count = same ? 1 : 2;
     self->members.faults = ctx->faults;
-    self->members.run = ctx->backend == TERN_BACKEND_CPU ? 48.0f : 128.0f;
+    self->members.binning =
+        ctx->backend == TERN_BACKEND_CPU ? (bin_costs){48.0f, 0.8f} : (bin_costs){128.0f, 0.45f};
     plan_walks(ctx, c, same, &self->members.view);
     allocate(&self->pool, &self->members);
     TERN_TRY(list_members(self, scratch, c));
@@ -173,11 +188,9 @@ static tern_status walk(const tern_coordination *self, const member_args *m, boo
         TERN_TRY(TERN_RUN(ctx, order_members, m, v->member_count));
     }
     const walk_args args = {*v, virial};
-    const int32_t count =
-        v->one_to_one ? v->groups[0].count : v->groups[1].first_walk + walk_count(&v->groups[1]);
     if (ctx->backend == TERN_BACKEND_CUDA)
-        return TERN_IF_CUDA(tern_walk_cuda(ctx, &args, count), tern_cuda_missing(ctx));
-    SIMD_PICK(ctx, tern_walk)(&args, count, ctx->threads);
+        return TERN_IF_CUDA(tern_walk_cuda(ctx, &args), tern_cuda_missing(ctx));
+    SIMD_PICK(ctx, tern_walk)(&args, ctx->threads);
     return TERN_OK;
 }
 
@@ -217,6 +230,21 @@ static tern_status read_cell(tern_context *ctx, const double *cell, cell_rows *o
     return TERN_OK;
 }
 
+/* Where the host knows the cell, it can tell that all would land in one bin. */
+static void skip_idle_sorting(member_args *m)
+{
+    contacts_view *v = &m->view;
+    contact_frame frame = {0};
+    lay_frame(&m->given, v->function.cutoff2, &frame);
+    for (int side = 0; side < 2; side++) {
+        int32_t *bins = frame.bins[side];
+        choose_bins(frame.reach, v->groups[side].count, m->binning, bins);
+        if (bins[0] * bins[1] * bins[2] > 1)
+            return;
+    }
+    v->sorted = false, v->placed = v->located;
+}
+
 tern_status tern_coordination_compute(tern_coordination *self, const tern_vec3 *x,
                                       const double *cell, double *value, tern_vec3 *gradient,
                                       double *box_derivative)
@@ -228,6 +256,7 @@ tern_status tern_coordination_compute(tern_coordination *self, const tern_vec3 *
     if (cell && !self->open) {
         TERN_TRY(read_cell(ctx, cell, &m.given));
         m.around = NULL;
+        skip_idle_sorting(&m);
     }
     TERN_TRY(walk(self, &m, box_derivative != NULL));
     outcome_args outcome = self->outcome;

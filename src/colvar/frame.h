@@ -78,12 +78,17 @@ TERN_INLINE int32_t most_contact_bins(int32_t count)
     return count / 2 + 1;
 }
 
-/* A row of bins along the first axis is read in one piece. Rows are as thin as leaves `run` atoms
+typedef struct bin_costs {
+    float run;   /* the atoms that make a run worth its start */
+    float share; /* of all pairs, beyond which one long run is faster */
+} bin_costs;
+
+/* A row of bins along the first axis is read in one piece. Rows are as thin as leaves a run's atoms
  * within reach in each, but no thinner than half the cut-off. */
-TERN_INLINE void choose_bins(const float *reach, int32_t count, float run, int32_t *bins)
+TERN_INLINE void choose_bins(const float *reach, int32_t count, bin_costs costs, int32_t *bins)
 {
     const float in_box = (float)count * fminf(2.0f * reach[0], 1.0f) * reach[1] * reach[2];
-    const float thickness = fmaxf(0.5f, sqrtf(run / in_box));
+    const float thickness = fmaxf(0.5f, sqrtf(costs.run / in_box));
     int32_t room = most_contact_bins(count);
     float scanned = 1.0f;
     TERN_UNROLL
@@ -96,7 +101,7 @@ TERN_INLINE void choose_bins(const float *reach, int32_t count, float run, int32
             scanned *= 2.0f * reach[k] + 1.0f / (float)bins[k];
         room /= bins[k];
     }
-    if (scanned > 0.8f)
+    if (scanned > costs.share)
         bins[0] = bins[1] = bins[2] = 1;
 }
 

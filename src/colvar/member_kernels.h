@@ -11,7 +11,7 @@ typedef struct member_args {
     const tern_lattice *lattice;
     cell_rows *around;
     cell_rows given;
-    float run; /* see choose_bins() */
+    bin_costs binning;
     /* For sorting: per bin, and then three per member. Ranks come in no fixed order. */
     int32_t *counts, *bin_of, *rank, *unordered;
     tern_faults *faults;
@@ -58,7 +58,7 @@ TERN_INLINE void locate_item(const member_args *a, int32_t member)
     if (member == v->member_count) {
         lay_frame(&cell, v->function.cutoff2, v->frame);
         for (int side = 0; side < 2 && v->sorted; side++)
-            choose_bins(v->frame->reach, v->groups[side].count, a->run, v->frame->bins[side]);
+            choose_bins(v->frame->reach, v->groups[side].count, a->binning, v->frame->bins[side]);
         return;
     }
     const cell_rows duals = cell_duals(&cell);

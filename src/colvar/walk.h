@@ -139,7 +139,9 @@ WIDE_INLINE void meet_run(const walker *w, walk_form form, const wide_members *s
 {
     for (; from < end; from += 64 * WIDE) {
         walk_tally batch = empty_tally();
-        for (int32_t at = from; at < min_int(end, from + 64 * WIDE); at += WIDE) {
+        const int32_t stop = min_int(end, from + 64 * WIDE);
+        SOME_AT_ONCE
+        for (int32_t at = from; at < stop; at += WIDE) {
             const wide_members other = load_members(w->view->placed, at, 1);
             meet(w, form, self, &other, wide_lane() < end - at, &batch);
         }
@@ -197,10 +199,34 @@ WIDE_INLINE walk_tally walk_from(const contacts_view *v, walk_form form, int sid
     return tally;
 }
 
+/* WIDE members of the second group, each with a part of the first. */
+WIDE_INLINE void walk_abreast(const contacts_view *v, walk_form form, int32_t item)
+{
+    const walker w = walker_of(v);
+    const contact_group *g = &v->groups[1];
+    const int32_t part = item * WIDE / g->pitch, partners = v->groups[0].count;
+    const wide_members self = load_members(v->placed, g->first + item * WIDE - part * g->pitch, 1);
+    const int32_t length = (partners + g->parts - 1) / g->parts;
+    const int32_t end = min_int((part + 1) * length, partners);
+    walk_tally tally = empty_tally();
+    SOME_AT_ONCE
+    for (int32_t at = part * length; at < end; at++) {
+        const wide_members other = load_members(v->placed, at, 0);
+        meet(&w, form, &self, &other, wide_lane() >= 0, &tally);
+    }
+    TERN_UNROLL
+    for (size_t k = 0; k < TALLY_VALUE; k++)
+        wide_store(v->slopes + k * v->walk_pitch + (g->first_walk + item * WIDE), tally.sums[k]);
+}
+
 WIDE_INLINE void walk_as(const contacts_view *v, walk_form form, int32_t walk)
 {
     const int side = walk >= walk_count(&v->groups[0]);
     const contact_group *g = &v->groups[side];
+    if ((form.general || !form.virial) && g->abreast) {
+        walk_abreast(v, form, walk - g->first_walk);
+        return;
+    }
     const int32_t part = (walk - g->first_walk) / g->count;
     const int32_t place = g->first + (walk - g->first_walk) % g->count;
     const walk_tally tally = walk_from(v, form, side, place, part);
@@ -217,22 +243,36 @@ WIDE_INLINE void walk_as(const contacts_view *v, walk_form form, int32_t walk)
     }
 }
 
-WIDE_INLINE void walk_item(const walk_args *a, int32_t walk)
+/* An item is a walk, or WIDE of them abreast, or WIDE pairs of a one-to-one list. */
+TERN_INLINE int32_t walk_items(const contacts_view *v)
 {
-    const contacts_view *v = &a->view;
-    const walk_form general = {true, false, true}, skew = {false, false, true};
-    const walk_form upright = {false, true, true}, lean = {false, true, false};
-    const walk_form lean_skew = {false, false, false};
-    const bool virial = a->virial && walk < walk_count(&v->groups[0]);
-    if (!v->function.usual || v->frame->shortens)
-        walk_as(v, general, walk);
-    else if (v->frame->rectangular)
-        virial ? walk_as(v, upright, walk) : walk_as(v, lean, walk);
-    else
-        virial ? walk_as(v, skew, walk) : walk_as(v, lean_skew, walk);
+    const contact_group *last = &v->groups[1];
+    return v->one_to_one ? last->pitch / WIDE
+                         : last->first_walk + walk_count(last) / (last->abreast ? WIDE : 1);
 }
 
-/* WIDE pairs of a one-to-one list. The second group's walks begin beyond the padding. */
+WIDE_INLINE void walk_general_item(const walk_args *a, int32_t item)
+{
+    const walk_form general = {true, false, true};
+    walk_as(&a->view, general, item);
+}
+
+/* Returns false if the item needs the general loop. */
+WIDE_INLINE bool walk_usual_item(const walk_args *a, int32_t item)
+{
+    const contacts_view *v = &a->view;
+    const walk_form upright = {false, true, true}, skew = {false, false, true};
+    const walk_form lean = {false, true, false}, lean_skew = {false, false, false};
+    const bool virial = a->virial && item < walk_count(&v->groups[0]);
+    if (!v->function.usual || v->frame->shortens)
+        return false;
+    if (v->frame->rectangular)
+        virial ? walk_as(v, upright, item) : walk_as(v, lean, item);
+    else
+        virial ? walk_as(v, skew, item) : walk_as(v, lean_skew, item);
+    return true;
+}
+
 WIDE_INLINE void pair_off_item(const walk_args *a, int32_t item)
 {
     const contacts_view *v = &a->view;

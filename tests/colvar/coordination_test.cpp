@@ -223,6 +223,8 @@ TEST_P(Coordination, AgreesForManyAtoms)
     Case few{FUNCTIONS[0], scattered(random, 4000, 3), cells[0], range(5, 25), range(0, 4000)};
     few.images = 0;
     expect_agreement(few);
+    few.function = FUNCTIONS[5], few.first = range(0, 3001), few.second = range(5, 106);
+    expect_agreement(few);
 }
 
 TEST_P(Coordination, KeepsItsPrecisionAtThePoleOfTheRationalForm)
