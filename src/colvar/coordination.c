@@ -148,7 +148,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->atom_count = r->atom_count, self->open = c->open, self->group_count = same ? 1 : 2;
     self->members.faults = ctx->faults;
     self->members.binning =
-        ctx->backend == TERN_BACKEND_CPU ? (bin_costs){48.0f, 0.8f} : (bin_costs){128.0f, 0.45f};
+        ctx->backend == TERN_BACKEND_CPU ? (bin_costs){48.0f, 0.8f} : (bin_costs){256.0f, 0.45f};
     plan_walks(ctx, c, same, &self->members.view);
     allocate(&self->pool, &self->members);
     TERN_TRY(list_members(self, scratch, c));
