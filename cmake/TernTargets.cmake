@@ -53,6 +53,12 @@ function(tern_add_simd_sources name)
         target_compile_options(tern_${name}_avx512 PRIVATE -DTERN_SIMD_AVX512_KERNELS
             -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
     endif()
+    # They read no files, and Clang takes many minutes to instrument them.
+    foreach(target tern_${name}_portable tern_${name}_avx2 tern_${name}_avx512)
+        if(TERN_FUZZ AND TARGET ${target})
+            target_compile_options(${target} PRIVATE -fno-sanitize=all -g0)
+        endif()
+    endforeach()
 endfunction()
 
 function(tern_add_libraries)

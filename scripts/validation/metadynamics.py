@@ -99,6 +99,7 @@ def dipeptide(lab: Lab) -> Findings:
         ("Tern: φ (degrees)", "ψ (degrees)"), ("PLUMED: φ (degrees)", "ψ (degrees)")
     )
     for panel, energy in zip(panels, (ours, theirs), strict=True):
-        lines = panel.contour(angles, angles, energy, np.arange(2.5, 45, 5), linewidths=0.8)
-        panel.clabel(lines, lines.levels[:3], fontsize=6)
+        levels = np.arange(2.5, 45, 5)
+        lines = panel.contour(angles, angles, energy, levels, linewidths=0.8)
+        panel.clabel(lines, levels[:3], fontsize=6)
     return found
