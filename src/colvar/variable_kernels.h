@@ -27,7 +27,7 @@ TERN_INLINE double time_of_moment(const tern_moment *m)
 
 TERN_INLINE bool follows_last_place(const colvar_args *a, int32_t centre)
 {
-    return a->view.centres[centre].follows && a->purpose == FOR_STEP;
+    return a->view.centres[centre].follows && a->purpose == FOR_STEP && a->state;
 }
 
 TERN_INLINE void sum_block_item(const colvar_args *a, int32_t number)
@@ -279,6 +279,7 @@ TERN_INLINE dvec force_on_centre(const colvars_view *view, int32_t number)
     return sum;
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): k is declared */
 #define FOR_TEAM(k, count) for (int32_t k = team_member(); k < (count); k += team_size())
 
 TERN_INLINE void total_biases(const colvars_view *view)

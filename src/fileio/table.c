@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "fileio/digest.h"
 #include "fileio/input.h"
 
 /* Each returns what the other needs. Where no locale can be made, the thread keeps its own. */
@@ -65,6 +66,14 @@ void tern_text_add(text_builder *b, const char *format, ...)
     (void)vsnprintf(b->text + b->length, length + 1, format, values);
     va_end(values);
     b->length += length;
+}
+
+void tern_text_add_digest(text_builder *b, const char *text)
+{
+    uint8_t bytes[DIGEST_SIZE];
+    digest((const uint8_t *)text, strlen(text), bytes);
+    for (size_t k = 0; k < sizeof bytes; k++)
+        tern_text_add(b, "%02x", bytes[k]);
 }
 
 void *tern_array_extend(tern_pool *pool, const void *array, size_t count, size_t size)

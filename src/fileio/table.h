@@ -38,6 +38,9 @@ typedef struct text_builder {
 
 void tern_text_add(text_builder *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Adds 32 hexadecimal digits that stand for a text. */
+void tern_text_add_digest(text_builder *b, const char *text);
+
 /* Returns an array of `count` with room for one more, which may be a copy. Its capacity follows
  * from the count, so it must only ever grow by this. NULL if the pool fails. */
 void *tern_array_extend(tern_pool *pool, const void *array, size_t count, size_t size);

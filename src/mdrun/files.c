@@ -204,8 +204,7 @@ static tern_status save(run_files *self, tern_pool *scratch, const output_frame 
     for (int file = 0; file < FILE_STRUCTURE; file++)
         if (self->files[file])
             TERN_TRY(tern_output_mark(self->files[file], &marks[c.file_count++]));
-    for (size_t k = 0; k < self->table_count; k++)
-        TERN_TRY(tern_output_mark(self->tables[k].file, &marks[c.file_count++]));
+    TERN_TRY(tern_tables_mark(self, scratch, &c));
     return tern_checkpoint_write(self->pool.ctx, self->run.options->checkpoint, &c);
 }
 

@@ -88,7 +88,14 @@ tern_status tern_loop_announce_plumed(md_loop *loop)
         return tern_files_notice(loop->files, "PLUMED (%s) runs %s on the host: %s",
                                  o->plumed_kernel, o->plumed, loop->plumed_reason);
     if (!loop->script)
-        return TERN_OK;
+        return tern_steering_had_script(loop->earlier)
+                   ? tern_files_notice(
+                         loop->files, "The part before ran with -plumed, and this one runs without")
+                   : TERN_OK;
+    if (loop->script->is_open)
+        TERN_TRY(tern_files_notice(loop->files,
+                                   "NOPBC sees atoms wrapped into the box one by one, "
+                                   "which splits molecules; WHOLEMOLECULES prevents that"));
     return tern_files_notice(
         loop->files, "Tern runs %s on the %s: it has all its actions%s", o->plumed,
         loop->pool.ctx->backend == TERN_BACKEND_CUDA ? "GPU" : "CPU",

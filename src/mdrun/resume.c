@@ -128,8 +128,7 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
 /* NULL unless the checkpoint has the array in that shape. */
 static const void *find(const tern_cpt *cpt, const char *name, tern_element element, size_t count)
 {
-    const tern_named_array *array = tern_cpt_find(cpt, name);
-    return array && array->element == element && array->count == count ? array->values : NULL;
+    return saved_like(cpt, (tern_named_array){name, element, count, NULL});
 }
 
 tern_status tern_check_checkpoint(tern_context *ctx, const tern_cpt *cpt, const char *path,

@@ -199,28 +199,26 @@ tern_named_array *tern_steering_describe(const run_steering *self, const double 
     return arrays;
 }
 
-static const void *find_like(const tern_cpt *cpt, tern_named_array like)
-{
-    const tern_named_array *found = cpt ? tern_cpt_find(cpt, like.name) : NULL;
-    return found && found->element == like.element && found->count == like.count ? found->values
-                                                                                 : NULL;
-}
-
 bool tern_steering_is_saved(const run_steering *self, const tern_cpt *cpt, int32_t bias)
 {
-    return find_like(cpt, tern_steering_bias(self, self->state, bias)) != NULL;
+    return saved_like(cpt, tern_steering_bias(self, self->state, bias)) != NULL;
+}
+
+bool tern_steering_had_script(const tern_cpt *cpt)
+{
+    return cpt && tern_cpt_find(cpt, headers_name);
 }
 
 bool tern_steering_has_same_headers(const run_steering *self, const tern_cpt *cpt)
 {
     const uint64_t *saved =
-        find_like(cpt, (tern_named_array){headers_name, TERN_ELEMENT_INT64, 1, NULL});
+        saved_like(cpt, (tern_named_array){headers_name, TERN_ELEMENT_INT64, 1, NULL});
     return saved && *saved == self->headers;
 }
 
 static tern_status load(tern_context *ctx, const tern_cpt *cpt, tern_named_array place)
 {
-    const void *saved = find_like(cpt, place);
+    const void *saved = saved_like(cpt, place);
     return saved ? tern_copy(ctx, (void *)place.values, saved, place.count * sizeof(double))
                  : TERN_OK;
 }

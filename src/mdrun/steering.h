@@ -61,9 +61,21 @@ tern_named_array tern_steering_bias(const run_steering *self, const double *stat
 bool tern_steering_is_saved(const run_steering *self, const tern_cpt *cpt, int32_t bias);
 bool tern_steering_has_same_headers(const run_steering *self, const tern_cpt *cpt);
 
+bool tern_steering_had_script(const tern_cpt *cpt);
+
+/* With those for the marks of the script's files. */
 static inline size_t steering_array_count(const run_steering *self)
 {
-    return self ? 2 + (self->script ? (size_t)self->script->set.bias_count : 0) : 0;
+    const plumed_script *script = self ? self->script : NULL;
+    return 2 + (script ? (size_t)script->set.bias_count + script->file_count : 0);
+}
+
+/* The values of a checkpoint's array of that name and shape, or NULL. */
+static inline const void *saved_like(const tern_cpt *cpt, tern_named_array like)
+{
+    const tern_named_array *found = cpt ? tern_cpt_find(cpt, like.name) : NULL;
+    return found && found->element == like.element && found->count == like.count ? found->values
+                                                                                 : NULL;
 }
 
 /* In pull_tables.c: pullx.xvg or pullf.xvg, without a path. */

@@ -22,6 +22,9 @@ tern_status tern_tables_choose(struct run_files *files);
  * will begin with. The message is in the engine's context. */
 tern_status tern_tables_read_hills(const struct run_files *files);
 
+/* Adds their marks to a checkpoint, whose lists of files and arrays must have room. */
+tern_status tern_tables_mark(const struct run_files *files, tern_pool *scratch, tern_checkpoint *c);
+
 tern_status tern_tables_open(struct run_files *files);
 tern_status tern_tables_write(const struct run_files *files, const output_frame *frame);
 

@@ -4,17 +4,17 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "fileio/digest.h"
 #include "plumed/reader.h"
 
 #define FIELD(name) offsetof(tern_bias_report, name)
 
-/* The name of a bias's state follows from its label, its variables and its grid. */
-static void add_bias(reader *r, tern_bias bias, size_t term)
+/* The name of a bias's state follows from its label, its variables, its grid and a number: that
+ * of its argument, or the bits of its bias factor. */
+static void add_bias(reader *r, tern_bias bias, uint64_t number)
 {
     plumed_script *s = r->script;
     text_builder about = {.pool = r->scratch}, name = {.pool = &s->pool};
-    tern_text_add(&about, "%s %zu %d", r->now.label, term, bias.kind);
+    tern_text_add(&about, "%s %" PRIu64 " %d", r->now.label, number, bias.kind);
     for (int32_t k = 0; k < argument_count(&bias); k++) {
         uint64_t ends[2];
         memcpy(&ends[0], &bias.hills.axes[k].low, sizeof *ends);
@@ -24,11 +24,8 @@ static void add_bias(reader *r, tern_bias bias, size_t term)
     }
     if (!reader_ok(r))
         return;
-    uint8_t bytes[DIGEST_SIZE];
-    digest((const uint8_t *)about.text, about.length, bytes);
     tern_text_add(&name, "plumed.");
-    for (size_t k = 0; k < sizeof bytes; k++)
-        tern_text_add(&name, "%02x", bytes[k]);
+    tern_text_add_digest(&name, about.text);
     int32_t name_count = s->set.bias_count;
     READER_APPEND(r, s->state_names, name_count, const char *, name.text);
     READER_APPEND(r, s->set.biases, s->set.bias_count, tern_bias, bias);
@@ -186,7 +183,9 @@ void tern_read_metadynamics(reader *r)
     m.tempering = factor > 1 ? TERN_BOLTZMANN * temperature * (factor - 1) : 0.0;
     if (!reader_ok(r))
         return;
-    add_bias(r, (tern_bias){.kind = TERN_BIAS_METADYNAMICS, .hills = m}, 0);
+    uint64_t bits;
+    memcpy(&bits, &factor, sizeof bits);
+    add_bias(r, (tern_bias){.kind = TERN_BIAS_METADYNAMICS, .hills = m}, bits);
     name_sum(r, "bias", 1, FIELD(energy));
     tern_add_hills_file(r, factor, factor > 1 ? factor / (factor - 1) : 1.0);
 }

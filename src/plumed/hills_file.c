@@ -47,10 +47,12 @@ static tern_status read_fields(hills_reader *h, char *rest)
 static tern_status read_heading(hills_reader *h, char *rest)
 {
     const char *kind = tern_next_item(&rest);
-    if (kind && strcmp(kind, "FIELDS") == 0)
+    if (!kind)
+        return TERN_OK;
+    if (strcmp(kind, "FIELDS") == 0)
         return read_fields(h, rest);
     const char *key = tern_next_item(&rest), *value = tern_next_item(&rest);
-    if (!value || strcmp(kind, "SET") != 0)
+    if (!key || !value || strcmp(kind, "SET") != 0)
         return TERN_OK;
     if ((strcmp(key, "multivariate") == 0 && strcmp(value, "false") != 0) ||
         (strcmp(key, "kerneltype") == 0 && strcmp(value, "stretched-gaussian") != 0 &&

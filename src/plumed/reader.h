@@ -44,8 +44,8 @@ typedef struct reader {
     tern_status status;
     action now;
     bool restarts;
-    bool makes_whole, is_open; /* WHOLEMOLECULES, and NOPBC, have been seen */
-    size_t atom_budget;        /* for all lists together */
+    bool has_begun, makes_whole; /* an action that sets nothing up, and WHOLEMOLECULES, were seen */
+    size_t atom_budget;          /* for all lists together */
     size_t label_count, group_count, value_count;
     const char **labels;
     named_atoms *groups;

@@ -132,11 +132,15 @@ static void read_action(reader *r)
         tern_decline(r, "Tern has no action %.60s", r->now.name);
         return;
     }
+    const bool sets_up = actions[k].read == read_restart || actions[k].read == read_units;
+    if (sets_up && r->has_begun)
+        tern_decline(r, "%s must come before the other actions", actions[k].name);
+    r->has_begun |= !sets_up;
     settle_label(r);
     if (reader_ok(r))
         actions[k].read(r);
     tern_end_action(r);
-    if (r->makes_whole && r->is_open)
+    if (r->makes_whole && r->script->is_open)
         tern_decline(r, "Tern does not take NOPBC together with WHOLEMOLECULES");
 }
 

@@ -21,6 +21,7 @@ typedef struct plumed_script {
     size_t file_count;
     script_file *files;
     bool skips_lists; /* NLIST was asked for, and all pairs count instead */
+    bool is_open;     /* a variable has NOPBC */
 } plumed_script;
 
 typedef struct script_request {

@@ -118,7 +118,7 @@ void tern_read_coordination(reader *r)
                          second.count,
                          second.atoms};
     c->one_to_one = second.count > 0 && tern_take_flag(r, "PAIR");
-    r->is_open |= c->open = tern_take_flag(r, "NOPBC");
+    r->script->is_open |= c->open = tern_take_flag(r, "NOPBC");
     (void)tern_take_flag(r, "SERIAL");
     switch_constants constants = {0};
     if (reader_ok(r) && tern_switch_prepare(r->scratch->ctx, &c->function, &constants) != TERN_OK)

@@ -121,6 +121,7 @@ tern_status tern_simulation_set_state(tern_simulation *self, const tern_vec3 *x,
     TERN_TRY(box ? tern_pbc_set_box(e->pbc, box) : TERN_OK);
     self->input_step = -1;
     TERN_TRY(moves ? place_atoms(self, new_x) : TERN_OK);
+    TERN_TRY(moves && e->steering ? tern_steering_start(e->steering, e->x) : TERN_OK);
     TERN_TRY(speeds ? set_velocities(self, new_v) : TERN_OK);
     TERN_TRY(tern_engine_snapshot(e, 0));
     return tern_context_wait(ctx);

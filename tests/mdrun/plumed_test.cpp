@@ -72,6 +72,33 @@ TEST_P(Plumed, ContinuesExactly)
     EXPECT_TRUE(says("cannot append to"));
 }
 
+TEST_P(Plumed, KeepsTheBiasAndItsHillsTogether)
+{
+    const auto changed = [&](const std::string &from, const std::string &to) {
+        return std::string(hills).replace(hills.find(from), from.size(), to);
+    };
+    resumes = true;
+    options.step_count = 10;
+    ok(run_with(hills));
+    EXPECT_EQ(run_with(changed("~H", "~Other")), TERN_ERR_IO);
+    write("H.old", contents(folder / "H"));
+    options.append = TERN_APPEND_NO, options.step_count = 2;
+    ok(run_with(changed("BIASFACTOR=5", "BIASFACTOR=1.01")));
+    const auto rows = read_rows(folder / "H");
+    ASSERT_EQ(rows.size(), 2u);
+    EXPECT_EQ(rows[1][0], 0.02);
+    EXPECT_EQ(read_rows(folder / "H.cut0002").at(0), read_rows(folder / "H.old").at(1));
+    // The first hill is read anew, as if it had been written with the new factor.
+    const double u = (rows[1][1] - rows[0][1]) / 0.02, v = (rows[1][2] - rows[0][2]) / 0.3;
+    const double bias = rows[0][5] / 101 * (std::exp(-(u * u + v * v) / 2) - std::exp(-6.25));
+    EXPECT_NEAR(rows[1][5], 3 * 101 * std::exp(-bias / (0.01 * 2.494)), 0.5);
+
+    resumes = false;
+    write("C", "1 2");
+    ok(run_with("RESTART\n" + hills));
+    EXPECT_EQ(take("C").find("1 2\n#! FIELDS"), 0u);
+}
+
 TEST_P(Plumed, ReadsAnInputHoweverItIsSaved)
 {
     settings.step_count = 0;
@@ -100,6 +127,7 @@ TEST_P(Plumed, SaysWhatNeedsPlumedBeforeItWrites)
         {"d: DISTANCE ATOMS=1,99999", "atom 99999 is not in"},
         {"d: DISTANCE ATOMS=1,@CA-2", "'@CA-2' is not a group"},
         {"UNITS LENGTH=A", "only LENGTH=nm"},
+        {d + "RESTART", "must come before"},
         {d + d, "d is used twice"},
         {d + "RESTRAINT ARG=d AT=1,5 KAPPA=2", "AT has 2 numbers, and needs 1"},
         {d + "RESTRAINT ARG=d AT=sqrt(2)", "not a plain number"},

@@ -124,6 +124,14 @@ def test_a_finer_grid_is_rebuilt_from_the_hills(biased, tmp_path):
     assert bias == pytest.approx(np.exp(-0.5 * ((hills[:, 1] - d) / 0.05) ** 2).sum(), rel=2e-3)
 
 
+def test_gromacs_appends_to_a_biased_run(biased, tmp_path):
+    biased(SCRIPT, "-nsteps", 10)
+    call(
+        tmp_path, program("gmx"), "mdrun", "-s", PEPTIDE, "-cpi", "-append", "-nsteps", 0, "-nt", 1
+    )
+    assert "Restarting from checkpoint, appending" in (tmp_path / "md.log").read_text()
+
+
 def test_other_actions_go_to_plumed(biased, kernel, tmp_path):
     script = "g: GYRATION ATOMS=1-60\nv: VOLUME\nPRINT ARG=g FILE=G STRIDE=25\nPRINT ARG=v FILE=V\n"
     said = biased(script, "-nsteps", 130, PLUMED_KERNEL=kernel)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from conftest import call, program
 
+import ternmd
+
 BASE = """nsteps = 30
 dt = 0.002
 tinit = 1
@@ -161,6 +163,14 @@ def test_a_continuation_has_the_same_bytes(water, mdrun, tmp_path):
     mdrun("-s", "p", "-deffnm", "parts", "-cpi")
     for end in ("_pullx.xvg", "_pullf.xvg", ".gro"):
         assert (tmp_path / f"parts{end}").read_bytes() == (tmp_path / f"whole{end}").read_bytes()
+
+
+def test_a_simulation_finds_its_centres_after_a_jump(water, device, tmp_path):
+    prepare(tmp_path, water, "p", pulling(COORDINATES[1:5]) + FOLLOWING)
+    simulation = ternmd.Simulation(tmp_path / "p.tpr", device=device)
+    before = simulation.observe().terms["pull"]
+    simulation.set_state(positions=simulation.positions() + simulation.box()[1] / 2)
+    assert simulation.observe().terms["pull"] == pytest.approx(before, rel=1e-4)
 
 
 def test_wham_reads_positions_and_forces_alike(water, mdrun, tmp_path):
