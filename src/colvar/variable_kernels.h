@@ -25,17 +25,18 @@ TERN_INLINE double time_of_moment(const tern_moment *m)
     return m->time_origin + m->time_step * (double)step_number(m->step);
 }
 
-TERN_INLINE bool follows_last_place(const colvar_args *a, int32_t centre)
+/* NULL unless the centre follows that. */
+TERN_INLINE const double *last_place(const colvar_args *a, int32_t centre)
 {
-    return a->view.centres[centre].follows && a->purpose == FOR_STEP && a->state;
+    return a->view.centres[centre].follows && a->purpose == FOR_STEP ? a->state + 3 * (size_t)centre
+                                                                     : NULL;
 }
 
 TERN_INLINE void sum_block_item(const colvar_args *a, int32_t number)
 {
     const entry_block block = a->view.blocks[number];
     const tern_lattice lattice = lattice_load(a->view.lattice);
-    const double *last =
-        follows_last_place(a, block.owner) ? a->state + 3 * (size_t)block.owner : NULL;
+    const double *last = last_place(a, block.owner);
     dvec sum = {0.0, 0.0, 0.0};
     for (int32_t k = block.first + lanes_self(); k < block.end; k += LANE_COUNT) {
         const centre_entry e = a->view.entries[k];
@@ -52,9 +53,10 @@ TERN_KERNEL(sum_block);
 TERN_INLINE dvec find_centre(const colvar_args *a, int32_t number)
 {
     const centre_layout c = a->view.centres[number];
-    dvec place = follows_last_place(a, number) ? dvec_load(a->state + 3 * (size_t)number)
-                 : c.anchor >= 0               ? dvec_of(a->x[c.anchor])
-                                               : dvec3(0.0, 0.0, 0.0);
+    const double *last = last_place(a, number);
+    dvec place = last            ? dvec_load(last)
+                 : c.anchor >= 0 ? dvec_of(a->x[c.anchor])
+                                 : dvec3(0.0, 0.0, 0.0);
     for (int32_t k = 0; k < c.block_count; k++)
         place = dvec_add(place, a->view.block_sums[c.first_block + k]);
     return place;

@@ -177,14 +177,17 @@ def test_wham_reads_positions_and_forces_alike(water, mdrun, tmp_path):
     for k in range(3):
         window = pulling([f"geometry=distance groups=2_4 start=yes init={0.02 * k}"])
         window = window.replace("nstxout = 5", "nstxout = 3").replace("pull-print-comp", ";")
-        bath = "tcoupl = v-rescale\ntc-grps = System\ntau-t = 0.1\nref-t = 300\n"
+        bath = "tcoupl = v-rescale\ntc-grps = System\ntau-t = 0.1\nref-t = 300\nld-seed = 1\n"
         prepare(tmp_path, water, f"w{k}", window + bath)
         mdrun("-deffnm", f"w{k}", "-nsteps", 300)
     profiles = []
     for kind, end in (("t", ".tpr"), ("x", "_pullx.xvg"), ("f", "_pullf.xvg")):
         (tmp_path / f"{kind}.dat").write_text("".join(f"w{k}{end}\n" for k in range(3)))
+    seen = [np.loadtxt(path, comments=("#", "@"))[:, 1] for path in tmp_path.glob("w*_pullx.xvg")]
+    # Its own bounds lie on samples, which rounding would put in or out.
+    bins = ["-bins", 5, "-min", np.min(seen) - 1e-3, "-max", np.max(seen) + 1e-3]
     for kind in "xf":
-        gmx(tmp_path, "wham", "-it", "t.dat", f"-i{kind}", f"{kind}.dat", "-b", 0, "-bins", 5)
+        gmx(tmp_path, "wham", "-it", "t.dat", f"-i{kind}", f"{kind}.dat", "-b", 0, *bins)
         profiles.append(np.loadtxt(tmp_path / "profile.xvg", comments=("#", "@")))
     assert np.isfinite(profiles).all() and np.ptp(profiles[0][:, 1]) > 0.1
     np.testing.assert_allclose(*profiles, atol=0.2)
