@@ -9,6 +9,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     endif()
 endif()
 
+option(TERN_XML "Read OpenMM's XML files, which needs libxml2" ON)
 option(TERN_TESTS "Build the tests, which need GoogleTest" OFF)
 option(TERN_FUZZ "Build the fuzzers, which need Clang and no CUDA" OFF)
 option(TERN_WERROR "Treat compiler warnings as errors" OFF)
@@ -24,7 +25,7 @@ include(TernDependencies)
 include(TernTargets)
 
 foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded neighbours
-        colvar fileio plumed mdrun simulation)
+        colvar fileio plumed openmm mdrun simulation)
     add_subdirectory(src/${folder})
 endforeach()
 tern_add_libraries()

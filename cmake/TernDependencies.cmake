@@ -15,6 +15,15 @@ foreach(part FFTW_INCLUDE FFTW_LIBRARY FFTW_THREADS_LIBRARY RANDOM123_INCLUDE MD
     endif()
 endforeach()
 
+# Only its headers: the library is loaded when a file needs it.
+if(TERN_XML)
+    find_path(TERN_XML_INCLUDE libxml/parser.h PATH_SUFFIXES libxml2)
+    if(NOT TERN_XML_INCLUDE)
+        message(FATAL_ERROR "The headers of libxml2 were not found. On Debian or Ubuntu: apt-get "
+            "install libxml2-dev. To do without OpenMM's XML files, pass -DTERN_XML=OFF")
+    endif()
+endif()
+
 set(TERN_LIBRARY_FILES ${TERN_FFTW_THREADS_LIBRARY} ${TERN_FFTW_LIBRARY} ${TERN_MD_LIBRARY})
 set(TERN_LINK_LIBRARIES ${TERN_LIBRARY_FILES} OpenMP::OpenMP_C Threads::Threads m
     ${CMAKE_DL_LIBS})

@@ -23,7 +23,7 @@ install_packages() {
 have_nvcc() { command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; }
 
 install_build_tools() {
-    install_packages gcc g++ cmake make libfftw3-dev libmd-dev librandom123-dev "$@"
+    install_packages gcc g++ cmake make libfftw3-dev libmd-dev librandom123-dev libxml2-dev "$@"
     have_nvcc && return
     nvidia-smi -L >/dev/null 2>&1 || return 0
     # Older releases package CUDA 11, which is too old.

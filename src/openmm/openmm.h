@@ -17,11 +17,14 @@ typedef struct openmm_model {
     void *own;           /* what one reader leaves for the next; NULL at first */
 } openmm_model;
 
-/* These are called in this order; the first and the last always. */
+/* These are called in this order; the first and the last always. The paths must last until the
+ * end, and none may follow a failure. */
 
-/* Sets the system, with labels made up from the masses, and the default box. */
+/* Sets the system, with labels made up from the masses, and the default box. Particles that are
+ * fixed have no mass and are frozen. */
 tern_status tern_openmm_read_system(openmm_model *model, const char *path);
-/* Sets positions and the box, and velocities if there are any. */
+/* Sets positions and the box, and velocities if there are any. Its parameters may change the
+ * system's charges, types and 1-4 pairs. */
 tern_status tern_openmm_read_state(openmm_model *model, const char *path);
 tern_status tern_openmm_read_integrator(openmm_model *model, const char *path);
 /* Adds the settings that depend on several files or on the final box. */
