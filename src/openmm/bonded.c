@@ -129,7 +129,7 @@ static void join_urey_bradley(reader *o)
     list *bonds = &o->terms[TERN_TERM_BOND], *angles = &o->terms[TERN_TERM_ANGLE];
     term_entry *bond = bonds->items, *angle = angles->items;
     const pair_key *keys = tern_openmm_sort_pairs(o, *bonds, sizeof *bond);
-    if (!keys)
+    if (!keys || !bond)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < angles->count; i++) {

@@ -72,7 +72,7 @@ static void find_slopes(const double *y, size_t stride, size_t n, double *slopes
 /* Gives the value and the derivative of that spline at each of `fine` nodes from -pi on. */
 static void resample(const double *y, size_t stride, size_t n, size_t fine, double (*out)[2])
 {
-    double slopes[MAX_SIZE];
+    double slopes[MAX_SIZE] = {0};
     find_slopes(y, stride, n, slopes);
     for (size_t node = 0; node < fine; node++) {
         const size_t place = (node + fine / 2) % fine * n, i = place / fine, j = (i + 1) % n;

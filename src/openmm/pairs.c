@@ -241,7 +241,7 @@ void tern_openmm_build_pairs(reader *o)
     const nonbonded_force *f = &o->nonbonded;
     triple *particles = apply_offsets(o, f->particles, (size_t)o->atom_count, f->particle_offsets);
     triple *exceptions = apply_offsets(o, f->exceptions, f->exceptions.count, f->exception_offsets);
-    if (!xml_ok(&o->xml))
+    if (!particles || !exceptions)
         return;
     o->xml.line = o->xml.path == o->system_path ? f->line : 0;
     set_charges(o, particles);

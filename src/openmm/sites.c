@@ -75,21 +75,13 @@ bool tern_openmm_read_site(reader *o)
     return true;
 }
 
-/* The place of one of the site's atoms in a water, or -1. */
-static int place_in(const tern_water *water, int32_t atom)
-{
-    for (int k = 0; k < 3; k++)
-        if (water->atoms[k] == atom)
-            return k;
-    return -1;
-}
-
 static bool lies_on(const site *s, const tern_water *water)
 {
+    int found = 0;
     for (int k = 1; k <= s->count; k++)
-        if (place_in(water, s->made.atoms[k]) < 0)
-            return false;
-    return true;
+        for (int place = 0; place < 3; place++)
+            found += water->atoms[place] == s->made.atoms[k];
+    return found == s->count;
 }
 
 /* The update has a fast path for sites that list a water's atoms in its own order. */
@@ -185,8 +177,11 @@ void tern_openmm_build_sites(reader *o)
     tern_system *system = o->system;
     tern_vsite *made = tern_openmm_keep(o, o->sites.count, sizeof *made);
     const tern_water **water_of = tern_pool_host(r->scratch, system->atom_count, sizeof *water_of);
-    for (size_t k = 0; k < 3 * system->water_count && water_of; k++)
+    if (!made || !water_of)
+        return;
+    for (size_t k = 0; k < 3 * system->water_count; k++)
         water_of[system->waters[k / 3].atoms[k % 3]] = &system->waters[k / 3];
+    bool any_fixed = false;
     for (size_t i = 0; i < o->sites.count && xml_ok(r); i++) {
         site *s = (site *)o->sites.items + i;
         tern_vsite *v = &s->made;
@@ -209,6 +204,10 @@ void tern_openmm_build_sites(reader *o)
         for (int k = vsite_parent_count(v->kind); k < MAX_PARENTS; k++)
             v->atoms[1 + k] = 0;
         made[i] = *v;
+        any_fixed |= s->is_local && rigid;
     }
+    if (any_fixed)
+        note(o, "The LocalCoordinatesSites of rigid waters become linear sites. The waters move as "
+                "in OpenMM, but the forces on their atoms differ along the constraints.\n");
     system->vsite_count = o->sites.count, system->vsites = made;
 }
