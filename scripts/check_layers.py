@@ -11,8 +11,8 @@ ROWS = [
     {"pbc", "fft", "topology"},
     {"workspace"},
     {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "colvar", "fileio"},
-    {"plumed"},
-    {"mdrun"},
+    {"plumed", "openmm"},
+    {"mdrun", "prepare"},
     {"simulation"},
 ]
 RANKS = {folder: rank for rank, row in enumerate(ROWS) for folder in row}

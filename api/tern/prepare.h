@@ -17,20 +17,23 @@ typedef struct tern_sources {
     const char *settings;   /**< An .mdp file. Its options overrule those of the XML files. */
     const char *structure;  /**< A .gro, .pdb or .g96 file, or with `system` a State in .xml. */
     const char *topology;   /**< A .top file. */
-    const char *index;      /**< An .ndx file, whose groups replace the default ones. */
+    const char *index;      /**< An .ndx file, whose groups go before the default ones. */
     const char *restraints; /**< A structure with the reference positions of restraints. */
     const char *state;      /**< A .cpt or .trr file, whose last state replaces the structure's. */
     const char *system;     /**< An OpenMM System. */
     const char *integrator; /**< An OpenMM Integrator. */
-    /** Not a file: folders with colons between them, which are searched for included files after
+    /** Folders with colons between them, as in GMXLIB. They are searched for included files after
      *  the including file's own and those of the .mdp option `include`. */
     const char *library;
+    /** Folders as in PATH. The force fields of a GROMACS in one of them, or else in its usual
+     *  places, are searched last. */
+    const char *programs;
 } tern_sources;
 
 /** No files. */
 #define TERN_SOURCES_INIT                                                                          \
     {                                                                                              \
-        sizeof(tern_sources), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL                 \
+        sizeof(tern_sources), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL           \
     }
 
 /** A run input that was made from such files. */

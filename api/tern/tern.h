@@ -23,6 +23,7 @@
 #include <tern/parameters.h>
 #include <tern/pbc.h>
 #include <tern/potential.h>
+#include <tern/prepare.h>
 #include <tern/scaling.h>
 #include <tern/settle.h>
 #include <tern/simulation.h>

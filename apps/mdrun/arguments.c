@@ -7,12 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 const char usage[] =
     "Usage: mdrun [-s topol.tpr] [-deffnm NAME] [options]\n"
+    "       mdrun -f md.mdp -c conf.gro -p topol.top [-n index.ndx] [-r ref.gro] [-t prev.cpt]\n"
+    "       mdrun -system system.xml -c state.xml [-integrator integrator.xml] [-f md.mdp]\n"
     "\n"
-    "Runs a simulation or a minimisation from a GROMACS run input.\n"
+    "Runs a simulation or a minimisation from a GROMACS run input, from the text files that\n"
+    "gmx grompp would make one of, or from OpenMM's XML files.\n"
     "\n"
     "Files (a missing extension is added; existing outputs are backed up):\n"
     "  -deffnm NAME     the default name of all files\n"
@@ -28,6 +31,16 @@ const char usage[] =
     "  -px FILE         pull coordinates (pullx.xvg)\n"
     "  -pf FILE         pull forces (pullf.xvg)\n"
     "  -plumed [FILE]   a PLUMED input (plumed.dat)\n"
+    "\n"
+    "In place of -s, where -c is the starting structure and -co the final one:\n"
+    "  -f FILE          settings (grompp.mdp; optional with -system)\n"
+    "  -p FILE          topology (topol.top); includes are also sought in $GMXLIB and a gmx\n"
+    "  -c FILE          positions: .gro, .pdb, .g96, or with -system a State in .xml (conf.gro)\n"
+    "  -n [FILE]        index groups (index.ndx)\n"
+    "  -r [FILE]        reference positions of restraints (restraint.gro)\n"
+    "  -t [FILE]        positions, velocities and box from a .cpt or .trr (state.cpt)\n"
+    "  -system FILE     an OpenMM System, in place of -p\n"
+    "  -integrator FILE an OpenMM Integrator\n"
     "\n"
     "Options:\n"
     "  -nsteps N        run N more steps; -1 is no end, and -2 the input's end (-2)\n"
@@ -57,30 +70,38 @@ enum { MAX_THREADS = 1024 };
 
 static const struct {
     const char *flag, *name;
-    const char *extensions[3]; /* the first is the default */
+    const char *extensions[4]; /* the first is the default */
 } files[PATH_COUNT] = {{"s", "topol", {".tpr"}},
                        {"o", "traj", {".trr"}},
                        {"x", "traj_comp", {".xtc"}},
                        {"e", "ener", {".edr"}},
                        {"g", "md", {".log"}},
-                       {"c", "confout", {".gro", ".pdb", ".g96"}},
+                       {"co", "confout", {".gro", ".pdb", ".g96"}},
                        {"cpo", "state", {".cpt"}},
                        {"px", "pullx", {".xvg"}},
                        {"pf", "pullf", {".xvg"}},
                        {"cpi", "state", {".cpt"}},
                        {"rerun", "rerun", {".xtc", ".trr", ".gro"}},
-                       {"plumed", "plumed", {".dat"}}};
+                       {"plumed", "plumed", {".dat"}},
+                       {"f", "grompp", {".mdp"}},
+                       {"p", "topol", {".top"}},
+                       {"c", "conf", {".gro", ".pdb", ".g96", ".xml"}},
+                       {"n", "index", {".ndx"}},
+                       {"r", "restraint", {".gro", ".pdb", ".g96"}},
+                       {"t", "state", {".cpt", ".trr"}},
+                       {"system", "system", {".xml"}},
+                       {"integrator", "integrator", {".xml"}}};
 
 /* Flags that only say where GROMACS is to work, or how much it is to print. A run here has one
  * device, and is always reproducible. */
 static const char *const idle_options[] = {
-    "pme", "pmefft", "bonded", "update",  "pinoffset", "pinstride", "npme", "ntomp_pme",
-    "dlb", "dd",     "dds",    "ddorder", "rdd",       "rcon",      "nice", "stepout"};
+    "pme", "pmefft", "bonded",  "update", "pinoffset", "pinstride", "npme",    "ntomp_pme", "dlb",
+    "dd",  "dds",    "ddorder", "rdd",    "rcon",      "nice",      "stepout", "maxwarn"};
 static const char *const idle_switches[] = {"quiet", "reprod", "copyright", "ddcheck"};
 
 typedef struct parser {
     arguments *out;
-    const char *default_name, *names[PATH_COUNT];
+    const char *default_name, *structure_flag, *names[PATH_COUNT];
     bool given[PATH_COUNT];
     bool append, append_given, idle;
     int64_t total_threads, ranks;
@@ -275,33 +296,84 @@ static bool read_option(parser *p, const char *flag, const char *value)
     return !value || refuse(out, "-%s takes no value, and is followed by '%s'", flag, value);
 }
 
+static bool is_file(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && !S_ISDIR(info.st_mode);
+}
+
+static bool are_one_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 static bool name_file(const parser *p, int file)
 {
     /* Formats that GROMACS would take in place of ours. */
     static const char *const others[] = {".tng", ".cpt", ".pdb", ".g96", ".brk", ".ent", ".esp"};
     const char *given = p->names[file], *const *extensions = files[file].extensions;
-    const char *name = given ? given : p->default_name ? p->default_name : files[file].name;
+    const char *usual = file >= PATH_SETTINGS ? NULL : p->default_name;
+    const char *name = given ? given : usual ? usual : files[file].name;
     const char *dot = given ? strrchr(given, '.') : NULL;
     const bool complete = dot && among(dot, extensions, COUNT_OF(files[file].extensions));
+    const char *flag = file == PATH_STRUCTURE ? p->structure_flag : files[file].flag;
     char *path = p->out->paths[file];
     if (!*name)
-        return refuse(p->out, "-%s has an empty file name", files[file].flag);
-    if (dot && !complete && among(dot, others, COUNT_OF(others)))
-        return refuse(p->out, "-%s %s: the %s format is not implemented; use %s", files[file].flag,
-                      given, dot, extensions[0]);
+        return refuse(p->out, "-%s has an empty file name", flag);
+    const bool stands = file >= PATH_PLUMED && given && is_file(given);
+    if (dot && !complete && !stands && among(dot, others, COUNT_OF(others)))
+        return refuse(p->out, "-%s %s: the %s format is not implemented; use %s", flag, given, dot,
+                      extensions[0]);
     if (strlen(name) + strlen(extensions[0]) >= PATH_SIZE)
-        return refuse(p->out, "the path for -%s is longer than %d bytes", files[file].flag,
-                      PATH_SIZE - 1);
-    if (file == PATH_PLUMED && given && access(given, F_OK) == 0)
+        return refuse(p->out, "the path for -%s is longer than %d bytes", flag, PATH_SIZE - 1);
+    if (stands)
         return snprintf(path, PATH_SIZE, "%s", given) > 0;
-    /* A trajectory to read has the first extension under which it exists. */
-    for (size_t k = 0; file == PATH_RERUN && !complete && k < COUNT_OF(files[file].extensions); k++)
-        if (snprintf(path, PATH_SIZE, "%s%s", name, extensions[k]) > 0 && access(path, F_OK) == 0)
+    /* A file to read has the first extension under which it exists. */
+    for (size_t k = 0; file >= PATH_RERUN && !complete && k < COUNT_OF(files[file].extensions); k++)
+        if (extensions[k] && snprintf(path, PATH_SIZE, "%s%s", name, extensions[k]) > 0 &&
+            is_file(path))
             return true;
     return snprintf(path, PATH_SIZE, "%s%s", name, complete ? "" : extensions[0]) > 0;
 }
 
-static bool conclude(const parser *p)
+/* -c is the final structure of a run input, as in gmx mdrun, and else the first, as in grompp. */
+static bool choose_input(parser *p)
+{
+    bool *given = p->given;
+    const bool is_text = given[PATH_SETTINGS] || given[PATH_TOPOLOGY] || given[PATH_SYSTEM];
+    p->structure_flag = given[PATH_STRUCTURE] ? "co" : "c";
+    if (!is_text && given[PATH_START] && !given[PATH_STRUCTURE])
+        p->names[PATH_STRUCTURE] = p->names[PATH_START], given[PATH_START] = false;
+    for (int file = PATH_SETTINGS; file < PATH_COUNT; file++)
+        if (given[file] && (given[PATH_INPUT] || !is_text))
+            return refuse(p->out, "-%s %s", files[file].flag,
+                          is_text ? "cannot go with -s" : "needs -f, -p or -system");
+    if (given[PATH_SYSTEM] && (given[PATH_TOPOLOGY] || !given[PATH_START]))
+        return refuse(p->out, "-system needs positions from -c, and cannot go with -p");
+    if (given[PATH_INTEGRATOR] && !given[PATH_SYSTEM])
+        return refuse(p->out, "-integrator needs -system");
+    if (is_text && !given[PATH_SYSTEM])
+        given[PATH_SETTINGS] = given[PATH_TOPOLOGY] = given[PATH_START] = true;
+    return true;
+}
+
+static bool name_files(parser *p)
+{
+    arguments *out = p->out;
+    for (int file = 0; file < PATH_COUNT; file++)
+        if ((file < PATH_RESUME || p->given[file]) && !name_file(p, file))
+            return false;
+    for (int file = PATH_SETTINGS; file < PATH_COUNT && out->write_structure; file++)
+        if (are_one_file(out->paths[file], out->paths[PATH_STRUCTURE]))
+            return refuse(out,
+                          "the final structure would replace the input %s; name another with -co",
+                          out->paths[file]);
+    return true;
+}
+
+static bool conclude(parser *p)
 {
     arguments *out = p->out;
     if (out->device == DEVICE_CPU && out->gpu != ANY_GPU)
@@ -316,9 +388,8 @@ static bool conclude(const parser *p)
     out->append = !p->append_given ? TERN_APPEND_AUTO
                   : p->append      ? TERN_APPEND_YES
                                    : TERN_APPEND_NO;
-    for (int file = 0; file < PATH_COUNT; file++)
-        if ((file < PATH_RESUME || p->given[file]) && !name_file(p, file))
-            return false;
+    if (!choose_input(p) || !name_files(p))
+        return false;
     if (out->plumed_engine != TERN_PLUMED_AUTO && !p->given[PATH_PLUMED])
         return refuse(out, "-plumed_engine needs -plumed");
     out->pull_unnamed = p->default_name && !p->names[PATH_PULL_X] && !p->names[PATH_PULL_F];

@@ -18,6 +18,14 @@ enum {
     PATH_RESUME,
     PATH_RERUN,
     PATH_PLUMED,
+    PATH_SETTINGS, /* from here on, what takes the place of PATH_INPUT */
+    PATH_TOPOLOGY,
+    PATH_START,
+    PATH_INDEX,
+    PATH_RESTRAINTS,
+    PATH_STATE,
+    PATH_SYSTEM,
+    PATH_INTEGRATOR,
     PATH_COUNT
 };
 enum { PATH_SIZE = 4096, ANY_GPU = -1 };
@@ -25,7 +33,7 @@ enum { PATH_SIZE = 4096, ANY_GPU = -1 };
 typedef enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } device_choice;
 
 typedef struct arguments {
-    char paths[PATH_COUNT][PATH_SIZE]; /* the last three are empty unless they were asked for */
+    char paths[PATH_COUNT][PATH_SIZE]; /* those from PATH_RESUME on are empty if unused */
     char last_good[PATH_SIZE + sizeof "_last_good.gro"];
     int64_t step_count, thread_count, gpu, search_interval;
     double max_hours, checkpoint_minutes;

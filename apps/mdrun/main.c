@@ -6,6 +6,7 @@
 
 #include <tern/gpu_utils.h>
 #include <tern/mdrun.h>
+#include <tern/prepare.h>
 
 #include "arguments.h"
 #include "terminal.h"
@@ -15,7 +16,8 @@ typedef struct program {
     terminal terminal;
     tern_context *host, *gpu;
     tern_tpr *tpr;
-    char remark[8192]; /* for the log: the command, and why there is no GPU */
+    tern_prepared *prepared;
+    char remark[32768]; /* for the log: the command, notes on the input, and why there is no GPU */
 } program;
 
 static void add_remark(program *p, const char *before, const char *text)
@@ -71,6 +73,40 @@ static void name_pull_files(arguments *a, const tern_pull *pull)
     }
 }
 
+static const char *path_if_given(const arguments *a, int file)
+{
+    return *a->paths[file] ? a->paths[file] : NULL;
+}
+
+/* Returns NULL after a failure. */
+static const tern_run_input *read_input(program *p)
+{
+    const arguments *a = &p->arguments;
+    if (!path_if_given(a, PATH_START))
+        return tern_tpr_read(p->host, a->paths[PATH_INPUT], &p->tpr) == TERN_OK
+                   ? tern_tpr_input(p->tpr)
+                   : NULL;
+    const tern_sources sources = {.struct_size = sizeof sources,
+                                  .settings = path_if_given(a, PATH_SETTINGS),
+                                  .structure = path_if_given(a, PATH_START),
+                                  .topology = path_if_given(a, PATH_TOPOLOGY),
+                                  .index = path_if_given(a, PATH_INDEX),
+                                  .restraints = path_if_given(a, PATH_RESTRAINTS),
+                                  .state = path_if_given(a, PATH_STATE),
+                                  .system = path_if_given(a, PATH_SYSTEM),
+                                  .integrator = path_if_given(a, PATH_INTEGRATOR),
+                                  .library = getenv("GMXLIB"),
+                                  .programs = getenv("PATH")};
+    if (tern_prepare(p->host, &sources, &p->prepared) != TERN_OK)
+        return NULL;
+    p->terminal.notes = tern_prepared_notes(p->prepared);
+    if (*p->terminal.notes) {
+        add_remark(p, "\n", p->terminal.notes);
+        p->remark[strlen(p->remark) - 1] = '\0';
+    }
+    return tern_prepared_input(p->prepared);
+}
+
 static int simulate(program *p)
 {
     const arguments *a = &p->arguments;
@@ -83,7 +119,8 @@ static int simulate(program *p)
                              "this processor lacks the instructions that -simd names");
     if (status != TERN_OK)
         return terminal_fail(&p->terminal, tern_status_string(status));
-    if (tern_tpr_read(p->host, a->paths[PATH_INPUT], &p->tpr) != TERN_OK)
+    const tern_run_input *input = read_input(p);
+    if (!input)
         return terminal_fail(&p->terminal, tern_context_message(p->host));
     if (open_gpu(p) != EXIT_SUCCESS)
         return EXIT_FAILURE;
@@ -99,12 +136,12 @@ static int simulate(program *p)
     options.log = a->paths[PATH_LOG];
     options.checkpoint = a->checkpoint_minutes >= 0 ? a->paths[PATH_CHECKPOINT] : NULL;
     options.checkpoint_minutes = fmax(a->checkpoint_minutes, 0.0);
-    options.resume = *a->paths[PATH_RESUME] ? a->paths[PATH_RESUME] : NULL;
-    options.rerun = *a->paths[PATH_RERUN] ? a->paths[PATH_RERUN] : NULL;
-    name_pull_files(&p->arguments, tern_tpr_input(p->tpr)->parameters.pull);
+    options.resume = path_if_given(a, PATH_RESUME);
+    options.rerun = path_if_given(a, PATH_RERUN);
+    name_pull_files(&p->arguments, input->parameters.pull);
     options.pull_positions = a->paths[PATH_PULL_X];
     options.pull_forces = a->paths[PATH_PULL_F];
-    options.plumed = *a->paths[PATH_PLUMED] ? a->paths[PATH_PLUMED] : NULL;
+    options.plumed = path_if_given(a, PATH_PLUMED);
     options.plumed_engine = a->plumed_engine;
     options.plumed_kernel = getenv("PLUMED_KERNEL");
     options.plumed_log = "PLUMED.OUT";
@@ -120,7 +157,7 @@ static int simulate(program *p)
     options.keep_mesh = !a->tune_pme;
     options.reset_halfway = a->reset_halfway;
     tern_context *ctx = p->gpu ? p->gpu : p->host;
-    if (tern_mdrun(ctx, tern_tpr_input(p->tpr), &options) != TERN_OK)
+    if (tern_mdrun(ctx, input, &options) != TERN_OK)
         return terminal_fail(&p->terminal, tern_context_message(ctx));
     return EXIT_SUCCESS;
 }
@@ -141,6 +178,7 @@ int main(int count, char **words)
     p.terminal = terminal_open(p.arguments.verbose);
     const int result = simulate(&p);
     tern_tpr_destroy(p.tpr);
+    tern_prepared_destroy(p.prepared);
     tern_context_destroy(p.gpu);
     tern_context_destroy(p.host);
     return result;

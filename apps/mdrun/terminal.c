@@ -33,7 +33,7 @@ terminal terminal_open(bool verbose)
     sigaction(SIGTERM, &action, NULL);
     (void)signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes then fails as a full disk does */
     const bool interactive = isatty(STDERR_FILENO);
-    return (terminal){interactive, interactive || verbose, false, now(), ""};
+    return (terminal){interactive, interactive || verbose, false, now(), "", NULL};
 }
 
 static void end_line(terminal *self)
@@ -57,6 +57,9 @@ static void greet(terminal *self)
     if (*self->greeting)
         print_line(self, "", self->greeting);
     *self->greeting = '\0';
+    if (self->notes)
+        fputs(self->notes, stderr);
+    self->notes = NULL;
 }
 
 static void show(terminal *self, const tern_progress *p)

@@ -9,6 +9,7 @@ typedef struct terminal {
     bool shows_progress, line_open;
     double shown_at;
     char greeting[512]; /* shown once the run has begun, so that a refusal stays one line */
+    const char *notes;  /* likewise: whole lines, or NULL */
 } terminal;
 
 /* From here on, a first SIGINT or SIGTERM ends the run in order, and a second ends it at once. */

@@ -5,11 +5,12 @@ from ._arrays import Array
 from ._colvars import Angle, Coordination, Dihedral, Distance, Measurement
 from ._forces import Frame
 from ._library import DeviceError, TernError, UnstableError, has_gpu
+from ._load import load, load_gromacs, load_openmm
 from ._modules import Constraints, Evaluation, Leapfrog, PeriodicBox, Potential
 from ._neighbours import NeighbourList, Neighbours
 from ._reporters import EnergyTable, TrajectoryWriter
 from ._simulation import Observables, Simulation
-from ._system import BOLTZMANN, System, load
+from ._system import BOLTZMANN, System
 
 __version__: str = _api.tern_version().decode()
 
@@ -39,4 +40,6 @@ __all__ = [
     "UnstableError",
     "has_gpu",
     "load",
+    "load_gromacs",
+    "load_openmm",
 ]

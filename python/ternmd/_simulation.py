@@ -17,9 +17,10 @@ from ._arrays import Array, Exchange, rows_of, triangular
 from ._families import family_named
 from ._forces import Force, Frame
 from ._library import Context, Path, choose, encoded, name_of, options, place_named
+from ._load import load
 from ._progress import Progress
 from ._settings import Settings
-from ._system import System, energy_terms, load
+from ._system import System, energy_terms
 
 Arrays = Literal["numpy", "cupy", "torch", "jax"]
 VIRIALS = {

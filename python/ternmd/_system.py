@@ -1,7 +1,7 @@
 """A molecular system with its state and settings."""
 
 import copy
-from ctypes import addressof, byref, c_void_p
+from ctypes import addressof, byref
 from functools import cache, cached_property
 from typing import Any, Literal, Unpack
 
@@ -12,7 +12,7 @@ from . import _api as api
 from . import _settings
 from ._arrays import Array, on_host, require_shape, rows_of, triangular
 from ._buffer import Buffer, Shape
-from ._library import HOST, Context, Handle, Path, choose, encoded, text
+from ._library import HOST, choose, text
 
 BOLTZMANN = 8.31446261815324e-3  # kJ/(mol K)
 MOST_TYPES = 4096
@@ -243,13 +243,3 @@ class System:
         other._extend(other._input.system, f"{kind}s", f"{kind}_count", records)
         other._kept += (_settings.recount_baths(other._input),)
         return other
-
-
-def load(path: Path) -> System:
-    """Reads a GROMACS run input (.tpr)."""
-    context, made = Context(HOST), c_void_p()
-    context.check(api.tern_tpr_read(context, encoded(path), byref(made)))
-    system = System.__new__(System)
-    system._kept = (Handle(made.value or 0, api.tern_tpr_destroy, context),)
-    system._input = api.tern_run_input.from_address(api.tern_tpr_input(made))
-    return system

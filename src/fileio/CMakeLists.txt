@@ -12,6 +12,7 @@ tern_add_module(fileio
     gro_read.c
     input.c
     lock.c
+    ndx.c
     output.c
     pdb.c
     replace.c

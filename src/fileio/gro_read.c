@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fileio/table.h"
 #include "fileio/trajectory.h"
 
 enum { LABEL_SIZE = 20, LEAST_LINE_SIZE = LABEL_SIZE + 7, MAX_WIDTH = 63, BOX_DECIMALS = 5 };
@@ -59,8 +60,8 @@ static bool need_line(tern_trajectory *self)
 /* Returns the end of the number, or NULL if there is no finite one. */
 static const char *parse_real(const char *text, double *value)
 {
-    char *end;
-    const double parsed = strtod(text, &end);
+    const char *end;
+    const double parsed = tern_text_number(text, &end);
     if (end == text || !(fabs(parsed) <= FLT_MAX))
         return NULL;
     *value = parsed;
@@ -156,7 +157,8 @@ static bool read_atoms(tern_trajectory *self)
     if (!x || !v)
         return false;
     columns layout = {0};
-    bool moving = true;
+    char *labels = self->is_structure ? tern_trajectory_labels(self) : NULL;
+    size_t moving = 0;
     for (size_t i = 0; i < frame->atom_count; i++) {
         /* The box is still to come. */
         if (!need_line(self) || !tern_trajectory_expect(self, 1))
@@ -166,10 +168,13 @@ static bool read_atoms(tern_trajectory *self)
             fail_in_line(self, "an atom's position in fixed columns");
             return false;
         }
-        moving = moving && parse_vector(self->line, layout, 3, &v[i]);
+        v[i] = (tern_vec3){0};
+        moving += parse_vector(self->line, layout, 3, &v[i]);
+        if (labels)
+            memcpy(labels + i * GRO_LABEL_SIZE, self->line, GRO_LABEL_SIZE);
     }
     frame->x = x;
-    frame->v = moving ? v : NULL;
+    frame->v = moving >= (self->is_structure ? 1 : frame->atom_count) ? v : NULL;
     return true;
 }
 

@@ -51,21 +51,24 @@ void tern_text_add(text_builder *b, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
+    const locale_t earlier = enter_c_locale();
     const size_t length = (size_t)vsnprintf(NULL, 0, format, values);
     va_end(values);
     if (b->length + length >= b->capacity) {
         const size_t capacity = 2 * b->length + length + 1;
         char *larger = tern_pool_host(b->pool, capacity, 1);
-        if (!larger)
-            return;
-        if (b->text)
+        if (larger && b->text)
             memcpy(larger, b->text, b->length);
-        b->text = larger, b->capacity = capacity;
+        if (larger)
+            b->text = larger, b->capacity = capacity;
     }
-    va_start(values, format);
-    (void)vsnprintf(b->text + b->length, length + 1, format, values);
-    va_end(values);
-    b->length += length;
+    if (b->length + length < b->capacity) {
+        va_start(values, format);
+        (void)vsnprintf(b->text + b->length, length + 1, format, values);
+        va_end(values);
+        b->length += length;
+    }
+    leave_c_locale(earlier);
 }
 
 void tern_text_add_digest(text_builder *b, const char *text)
@@ -84,8 +87,36 @@ void *tern_array_extend(tern_pool *pool, const void *array, size_t count, size_t
     return larger && count ? memcpy(larger, array, count * size) : larger;
 }
 
+/* Up to 15 digits without an exponent are the quotient of two exact numbers, so one division
+ * rounds as strtod() does. Returns the end of such a number, or NULL. */
+static const char *read_short_decimal(const char *text, double *value)
+{
+    while (*text == ' ')
+        text++;
+    const bool negative = *text == '-';
+    double whole = 0.0, divisor = 1.0;
+    int digits = 0;
+    bool after_point = false;
+    for (text += negative; digits <= 15; text++) {
+        if (*text >= '0' && *text <= '9')
+            whole = 10.0 * whole + (*text - '0'), divisor *= after_point ? 10.0 : 1.0, digits++;
+        else if (*text == '.' && !after_point)
+            after_point = true;
+        else
+            break;
+    }
+    *value = (negative ? -whole : whole) / divisor;
+    return digits > 0 && digits <= 15 && (*text | 32) != 'e' && (*text | 32) != 'x' ? text : NULL;
+}
+
 double tern_text_number(const char *text, const char **end)
 {
+    double plain;
+    const char *after = read_short_decimal(text, &plain);
+    if (after && end)
+        *end = after;
+    if (after)
+        return plain;
     const locale_t earlier = enter_c_locale();
     const double number = strtod(text, (char **)end);
     leave_c_locale(earlier);
@@ -123,6 +154,44 @@ tern_status tern_text_read(tern_pool *pool, const char *path, const char *kind, 
         status = load_text(pool, &file, (size_t)size, out);
     tern_input_close(&file);
     return status;
+}
+
+/* The bytes of the blank that a text begins with. A no-break space is one, and so is the byte-order
+ * mark that joining two files leaves. */
+static size_t text_blank_size(const char *text)
+{
+    if (*text == ' ' || (*text >= '\t' && *text <= '\r'))
+        return 1;
+    if (text[0] == '\xc2' && text[1] == '\xa0')
+        return 2;
+    return text[0] == '\xef' && text[1] == '\xbb' && text[2] == '\xbf' ? 3 : 0;
+}
+
+size_t tern_text_blanks(const char *text)
+{
+    size_t length = 0;
+    for (size_t size; (size = text_blank_size(text + length)) > 0;)
+        length += size;
+    return length;
+}
+
+char *tern_text_word(char **rest)
+{
+    char *word = *rest + tern_text_blanks(*rest), *end = word;
+    while (*end && text_blank_size(end) == 0)
+        end++;
+    *rest = end + text_blank_size(end);
+    *end = '\0';
+    return *word ? word : NULL;
+}
+
+char *tern_text_trim(char *text)
+{
+    char *start = text + tern_text_blanks(text), *end = start;
+    for (char *at = start; *at; at += tern_text_blanks(at))
+        end = ++at;
+    *end = '\0';
+    return start;
 }
 
 char *tern_text_line(char **rest)

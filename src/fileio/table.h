@@ -53,6 +53,15 @@ double tern_text_number(const char *text, const char **end);
 tern_status tern_text_read(tern_pool *pool, const char *path, const char *kind, uint64_t most,
                            uint64_t limit, char **out);
 
+/* The bytes of white space that a text begins with. */
+size_t tern_text_blanks(const char *text);
+
+/* Cuts the next word off `*rest`; NULL at the end. */
+char *tern_text_word(char **rest);
+
+/* Cuts the white space off both ends. */
+char *tern_text_trim(char *text);
+
 /* Cuts the next line off `*rest`; NULL at the end. */
 char *tern_text_line(char **rest);
 

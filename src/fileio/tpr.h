@@ -10,6 +10,7 @@
 
 #include "core/inline.h"
 #include "fileio/cursor.h"
+#include "fileio/options.h"
 #include "gpu_utils/pool.h"
 
 /* The first version of the format with each change. */
@@ -115,9 +116,6 @@ typedef struct tpr_block {
     const uint8_t *anchors;
 } tpr_block;
 
-/* refcoord-scaling */
-typedef enum tpr_anchoring { ANCHOR_FIXED, ANCHOR_SCALED, ANCHOR_CENTRED } tpr_anchoring;
-
 typedef struct tpr_reader {
     tern_cursor cursor;
     int version;
@@ -142,7 +140,7 @@ typedef struct tpr_reader {
     tern_groups freeze_groups;
     bool has_fixed_temperature;
 
-    tpr_anchoring anchoring;
+    anchoring anchoring;
     size_t centre_count; /* fractional centres of mass for ANCHOR_CENTRED */
     const uint8_t *centres;
 } tpr_reader;

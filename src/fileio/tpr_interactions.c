@@ -124,15 +124,10 @@ static void convert_anchor(tpr_reader *r, const entry *e, double *p)
 
 static void convert_flat_bottom(tpr_reader *r, const entry *e, double *p)
 {
-    /* The axes that count, as bits: a sphere, a cylinder along z, layers across x, y and z, and
-     * cylinders along x, y and z. */
-    static const unsigned geometries[] = {7, 3, 1, 2, 4, 6, 5, 3};
-    if (e->integer < 1 || e->integer > (int32_t)TERN_COUNT_OF(geometries)) {
+    if (!set_flat_bottom_axes(e->integer, p)) {
         tern_cursor_damaged(&r->cursor, "a flat-bottomed restraint of geometry %d", e->integer);
         return;
     }
-    for (int k = 0; k < 3; k++)
-        p[k] = geometries[e->integer - 1] >> k & 1;
     p[9] = e->reals[3], p[10] = e->reals[4];
     convert_anchor(r, e, p);
 }

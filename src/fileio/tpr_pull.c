@@ -2,7 +2,7 @@
 #include "core/units.h"
 #include "fileio/tpr_settings.h"
 
-enum { UMBRELLA, CONSTANT_FORCE, FLAT_BOTTOM, FLAT_BOTTOM_HIGH, EXTERNAL_NUMBER = 5 };
+enum { EXTERNAL_NUMBER = 5 };
 
 static void read_group(tpr_reader *r, const tern_pull *pull, tern_centre *centre)
 {
@@ -36,16 +36,8 @@ static void read_three(tern_cursor *c, const char *what, double *values)
 
 static void read_geometry(tpr_reader *r, size_t group_count, tern_variable *v)
 {
-    /* clang-format off */
-    static const option geometry = {"pull-coord-geometry", {
-        {"distance", TERN_VARIABLE_DISTANCE}, {"direction", TERN_VARIABLE_DIRECTION},
-        {"cylinder", TERN_VARIABLE_CYLINDER},
-        {"direction-periodic", TERN_VARIABLE_PERIODIC_DIRECTION}, {"direction-relative", REFUSE},
-        {"angle", TERN_VARIABLE_ANGLE}, {"dihedral", TERN_VARIABLE_DIHEDRAL},
-        {"angle-axis", TERN_VARIABLE_AXIS_ANGLE}, {"transformation", REFUSE}}};
-    /* clang-format on */
     tern_cursor *c = &r->cursor;
-    v->kind = (tern_variable_kind)choose(c, &geometry);
+    v->kind = (tern_variable_kind)choose(c, &pull_geometry_option);
     const int32_t count = tern_cursor_index(c, TERN_COUNT_OF(v->centres) + 1, "a number of groups");
     for (int32_t k = 0; k < count; k++)
         v->centres[k] = tern_cursor_index(c, group_count, "a pull group");
@@ -60,15 +52,9 @@ static void read_geometry(tpr_reader *r, size_t group_count, tern_variable *v)
 
 static void read_coordinate(tpr_reader *r, size_t group_count, tern_variable *v, tern_bias *bias)
 {
-    /* clang-format off */
-    static const option types = {"pull-coord-type", {
-        {"umbrella", UMBRELLA}, {"constraint", REFUSE}, {"constant-force", CONSTANT_FORCE},
-        {"flat-bottom", FLAT_BOTTOM}, {"flat-bottom-high", FLAT_BOTTOM_HIGH},
-        {"external-potential", REFUSE}}};
-    /* clang-format on */
     tern_cursor *c = &r->cursor;
     const uint8_t *stored = c->at;
-    const int type = choose(c, &types);
+    const int type = choose(c, &pull_type_option);
     if (c->status == TERN_OK && int_at(stored, 0) == EXTERNAL_NUMBER)
         tern_cursor_text(c); /* potential-provider */
     read_geometry(r, group_count, v);
@@ -78,12 +64,7 @@ static void read_coordinate(tpr_reader *r, size_t group_count, tern_variable *v,
     v->expected_rate = unit * tern_cursor_real(c, "pull-coord-rate");
     const double k = tern_cursor_real(c, "pull-coord-k");
     tern_cursor_skip(c, 0, 1); /* kB */
-    if (type == CONSTANT_FORCE) {
-        bias->slope = k;
-        return;
-    }
-    bias->strength = k, bias->at = v->expected, bias->rate = v->expected_rate;
-    bias->side = (type == FLAT_BOTTOM) - (type == FLAT_BOTTOM_HIGH);
+    set_pull_bias(bias, type, k, v);
 }
 
 void tern_tpr_read_pull(tpr_reader *r)

@@ -7,71 +7,6 @@
 
 enum { ENSEMBLE_CONSTANT = 1 }; /* ensemble-temperature-setting */
 
-/* clang-format off */
-static const option pbc = {"pbc", {{"xyz", 0}, {"no", REFUSE}, {"xy", REFUSE}, {"screw", REFUSE}}};
-static const option integrator = {"integrator", {
-    {"md", TERN_INTEGRATOR_LEAPFROG}, {"steep", TERN_INTEGRATOR_STEEPEST_DESCENT},
-    {"cg", TERN_INTEGRATOR_CONJUGATE_GRADIENT}, {"bd", REFUSE}, {"sd2", REFUSE}, {"nm", REFUSE},
-    {"l-bfgs", REFUSE}, {"tpi", REFUSE}, {"tpic", REFUSE}, {"sd", TERN_INTEGRATOR_LANGEVIN},
-    {"md-vv", TERN_INTEGRATOR_VELOCITY_VERLET}, {"md-vv-avek", REFUSE}, {"mimic", REFUSE}}};
-static const option cutoff_scheme = {"cutoff-scheme", {{"Verlet", 0}, {"group", REFUSE}}};
-enum { REMOVE_NOTHING, REMOVE_DRIFT, REMOVE_ROTATION };
-static const option comm_mode = {"comm-mode", {
-    {"linear", REMOVE_DRIFT}, {"angular", REMOVE_ROTATION}, {"none", REMOVE_NOTHING},
-    {"linear-acceleration-correction", REFUSE}}};
-
-/* Not a tern_coulomb_kind: a reaction field whose dielectric constant is infinite. */
-enum { COULOMB_CONDUCTING_FIELD = 100 };
-static const option coulombtype = {"coulombtype", {
-    {"cut-off", TERN_COULOMB_CUTOFF}, {"reaction-field", TERN_COULOMB_REACTION_FIELD},
-    {"generalized-reaction-field", REFUSE}, {"PME", TERN_COULOMB_EWALD}, {"Ewald", REFUSE},
-    {"P3M-AD", REFUSE}, {"Poisson", REFUSE}, {"switch", REFUSE}, {"shift", REFUSE},
-    {"user", REFUSE}, {"generalized-Born", REFUSE}, {"reaction-field-nec", REFUSE},
-    {"Encad-shift", REFUSE}, {"PME-user", REFUSE}, {"PME-switch", REFUSE},
-    {"PME-user-switch", REFUSE}, {"reaction-field-zero", COULOMB_CONDUCTING_FIELD},
-    {"FMM", REFUSE}}};
-static const option coulomb_modifier = {"coulomb-modifier", {
-    {"potential-shift-Verlet", TERN_MODIFIER_SHIFT}, {"potential-shift", TERN_MODIFIER_SHIFT},
-    {"none", TERN_MODIFIER_NONE}, {"potential-switch", REFUSE},
-    {"exact-cutoff", TERN_MODIFIER_NONE}, {"force-switch", REFUSE}}};
-static const option vdwtype = {"vdwtype", {
-    {"cut-off", false}, {"switch", REFUSE}, {"shift", REFUSE}, {"user", REFUSE},
-    {"Encad-shift", REFUSE}, {"PME", true}}};
-static const option lj_pme_comb_rule = {"lj-pme-comb-rule", {
-    {"geometric", TERN_LJ_MESH_GEOMETRIC}, {"Lorentz-Berthelot", TERN_LJ_MESH_LORENTZ_BERTHELOT}}};
-static const option vdw_modifier = {"vdw-modifier", {
-    {"potential-shift-Verlet", TERN_MODIFIER_SHIFT}, {"potential-shift", TERN_MODIFIER_SHIFT},
-    {"none", TERN_MODIFIER_NONE}, {"potential-switch", TERN_MODIFIER_POTENTIAL_SWITCH},
-    {"exact-cutoff", TERN_MODIFIER_NONE}, {"force-switch", TERN_MODIFIER_FORCE_SWITCH}}};
-static const option dispcorr = {"DispCorr", {
-    {"no", 0},
-    {"EnerPres", TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE},
-    {"Ener", TERN_DISPERSION_ENERGY},
-    {"AllEnerPres", TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE | TERN_DISPERSION_REPULSION},
-    {"AllEner", TERN_DISPERSION_ENERGY | TERN_DISPERSION_REPULSION}}};
-static const option ewald_geometry = {"ewald-geometry", {{"3d", false}, {"3dc", true}}};
-
-static const option tcoupl = {"tcoupl", {
-    {"no", TERN_THERMOSTAT_NONE}, {"Berendsen", TERN_THERMOSTAT_BERENDSEN},
-    {"Nose-Hoover", TERN_THERMOSTAT_NOSE_HOOVER}, {"yes", TERN_THERMOSTAT_BERENDSEN},
-    {"Andersen", REFUSE}, {"Andersen-massive", REFUSE}, {"V-rescale", TERN_THERMOSTAT_V_RESCALE}}};
-static const option pcoupl = {"pcoupl", {
-    {"no", TERN_BAROSTAT_NONE}, {"Berendsen", TERN_BAROSTAT_BERENDSEN},
-    {"Parrinello-Rahman", TERN_BAROSTAT_PARRINELLO_RAHMAN}, {"isotropic", TERN_BAROSTAT_BERENDSEN},
-    {"MTTK", REFUSE}, {"C-rescale", TERN_BAROSTAT_C_RESCALE}}};
-static const option pcoupltype = {"pcoupltype", {
-    {"isotropic", TERN_COUPLING_ISOTROPIC}, {"semiisotropic", TERN_COUPLING_SEMI_ISOTROPIC},
-    {"anisotropic", TERN_COUPLING_ANISOTROPIC}, {"surface-tension", TERN_COUPLING_SURFACE_TENSION}}};
-static const option refcoord_scaling = {"refcoord-scaling", {
-    {"no", ANCHOR_FIXED}, {"all", ANCHOR_SCALED}, {"com", ANCHOR_CENTRED}}};
-
-static const option constraint_algorithm = {"constraint-algorithm", {
-    {"LINCS", false}, {"SHAKE", true}}};
-enum { ANNEAL_NEVER, ANNEAL_ONCE, ANNEAL_REPEATEDLY };
-static const option annealing = {"annealing", {
-    {"no", ANNEAL_NEVER}, {"single", ANNEAL_ONCE}, {"periodic", ANNEAL_REPEATEDLY}}};
-/* clang-format on */
-
 static void refuse_nonzero(tern_cursor *c, size_t reals, const char *name)
 {
     for (size_t i = 0; i < reals; i++)
@@ -93,18 +28,12 @@ static int32_t interval(tern_cursor *c, const char *name)
     return interval_if(c, name, true);
 }
 
-static bool is_dynamic(const tern_parameters *p)
-{
-    return p->integrator != TERN_INTEGRATOR_STEEPEST_DESCENT &&
-           p->integrator != TERN_INTEGRATOR_CONJUGATE_GRADIENT;
-}
-
 static void read_run(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
-    choose(c, &pbc);
+    choose(c, &pbc_option);
     r->input->system.unbounded_molecules = tern_cursor_bool(c);
-    p->integrator = (tern_integrator)choose(c, &integrator);
+    p->integrator = (tern_integrator)choose(c, &integrator_option);
     p->step_count = tern_cursor_long(c);
     p->first_step = tern_cursor_long(c);
     p->part = tern_cursor_int(c);
@@ -121,12 +50,12 @@ static void read_schedule(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
     p->every.sample = interval_if(c, "nstcalcenergy", is_dynamic(p));
-    choose(c, &cutoff_scheme);
+    choose(c, &cutoff_scheme_option);
     tern_cursor_skip(c, 1, 0);
     p->every.search = interval(c, "nstlist");
     tern_cursor_skip(c, 1, 1); /* a relic, rtpi */
     p->every.momentum = interval_if(c, "nstcomm", is_dynamic(p));
-    const int removal = choose_if(c, &comm_mode, p->every.momentum > 0);
+    const int removal = choose_if(c, &comm_mode_option, p->every.momentum > 0);
     if (removal == REMOVE_NOTHING)
         p->every.momentum = 0;
     p->removes_rotation = p->every.momentum > 0 && removal == REMOVE_ROTATION;
@@ -151,25 +80,20 @@ static void read_schedule(tpr_reader *r, tern_parameters *p)
 
 static void read_pair_model(tern_cursor *c, tern_pair_model *m)
 {
-    const int coulomb = choose(c, &coulombtype);
-    m->coulomb_modifier = (tern_modifier)choose(c, &coulomb_modifier);
+    const int coulomb = choose(c, &coulombtype_option);
+    m->coulomb_modifier = (tern_modifier)choose(c, &coulomb_modifier_option);
     tern_cursor_skip(c, 0, 1); /* rcoulomb-switch */
     m->coulomb_cutoff = tern_cursor_real(c, "rcoulomb");
-    m->lj_mesh =
-        choose(c, &vdwtype) ? TERN_LJ_MESH_GEOMETRIC : TERN_LJ_MESH_NONE; /* see read_mesh() */
-    m->lj_modifier = (tern_modifier)choose(c, &vdw_modifier);
+    m->lj_mesh = choose(c, &vdwtype_option) ? TERN_LJ_MESH_GEOMETRIC
+                                            : TERN_LJ_MESH_NONE; /* see read_mesh() */
+    m->lj_modifier = (tern_modifier)choose(c, &vdw_modifier_option);
     m->lj_switch = tern_cursor_real(c, "rvdw-switch");
     m->lj_cutoff = tern_cursor_real(c, "rvdw");
-    m->dispersion = (uint32_t)choose(c, &dispcorr);
+    m->dispersion = (uint32_t)choose(c, &dispcorr_option);
     m->epsilon_r = tern_cursor_real(c, "epsilon-r");
     m->epsilon_rf = tern_cursor_real(c, "epsilon-rf");
     tern_cursor_skip(c, 0, 1); /* table-extension */
-    if (coulomb == COULOMB_CONDUCTING_FIELD) {
-        m->coulomb = TERN_COULOMB_REACTION_FIELD;
-        m->epsilon_rf = 0.0;
-    } else {
-        m->coulomb = (tern_coulomb_kind)coulomb;
-    }
+    set_coulomb_type(m, coulomb);
 }
 
 static void read_mesh(tern_cursor *c, tern_parameters *p)
@@ -182,12 +106,12 @@ static void read_mesh(tern_cursor *c, tern_parameters *p)
     p->mesh_order = tern_cursor_int(c);
     const double tolerance = tern_cursor_real(c, "ewald-rtol");
     m->lj_mesh_tolerance = tern_cursor_real(c, "ewald-rtol-lj");
-    p->slab = choose(c, &ewald_geometry) && used;
+    p->slab = choose(c, &ewald_geometry_option) && used;
     if (used)
         refuse_nonzero(c, 1, "epsilon-surface");
     else
         tern_cursor_skip(c, 0, 1);
-    const int rule = choose(c, &lj_pme_comb_rule);
+    const int rule = choose(c, &lj_pme_comb_rule_option);
     if (m->lj_mesh != TERN_LJ_MESH_NONE)
         m->lj_mesh = (tern_lj_mesh_kind)rule;
     if (used && !(tolerance > 0.0 && tolerance < 1.0 && m->coulomb_cutoff > 0.0))
@@ -209,12 +133,12 @@ static void read_coupling(tpr_reader *r, tern_parameters *p)
 {
     tern_cursor *c = &r->cursor;
     p->continuation = tern_cursor_bool(c);
-    p->thermostat = (tern_thermostat_kind)choose(c, &tcoupl);
+    p->thermostat = (tern_thermostat_kind)choose(c, &tcoupl_option);
     tern_cursor_bool(c); /* print-nose-hoover-chain-variables */
     p->every.thermostat = interval_if(c, "nsttcouple", p->thermostat != TERN_THERMOSTAT_NONE);
-    p->piston.kind = (tern_barostat_kind)choose(c, &pcoupl);
+    p->piston.kind = (tern_barostat_kind)choose(c, &pcoupl_option);
     const bool coupled = p->piston.kind != TERN_BAROSTAT_NONE;
-    p->piston.coupling = (tern_coupling)choose(c, &pcoupltype);
+    p->piston.coupling = (tern_coupling)choose(c, &pcoupltype_option);
     p->every.barostat = interval_if(c, "nstpcouple", coupled);
     p->piston.time_constant = tern_cursor_real(c, "tau-p");
     read_tensor(c, "ref-p", p->piston.pressure);
@@ -222,7 +146,7 @@ static void read_coupling(tpr_reader *r, tern_parameters *p)
     if (p->piston.kind != TERN_BAROSTAT_PARRINELLO_RAHMAN)
         r->input->box_velocity = (tern_triangular){0};
 
-    r->anchoring = (tpr_anchoring)choose(c, &refcoord_scaling);
+    r->anchoring = (anchoring)choose(c, &refcoord_scaling_option);
     r->centre_count =
         r->version >= TPX_RESTRAINT_CENTRES ? tern_cursor_count(c, 24, "restraint centres") : 1;
     r->centres = tern_cursor_take(c, r->centre_count, 6 * c->real_size); /* states A, then B */
@@ -239,7 +163,7 @@ static void read_algorithms(tpr_reader *r, tern_parameters *p)
     p->minimiser.force_tolerance = tern_cursor_real(c, "emtol");
     tern_cursor_bool(c);       /* shake-sor */
     tern_cursor_skip(c, 1, 1); /* shells */
-    if (!choose(c, &constraint_algorithm))
+    if (!choose(c, &constraint_algorithm_option))
         p->constraint_tolerance = 0.0;
     else if (!(p->constraint_tolerance > 0.0))
         tern_cursor_defer(c, "shake-tol = %g", p->constraint_tolerance);
@@ -306,7 +230,7 @@ static void read_annealing(tpr_reader *r, size_t count, tern_parameters *p)
         return;
     int kinds[TERN_MAX_GROUPS];
     for (size_t i = 0; i < count; i++)
-        kinds[i] = choose(c, &annealing);
+        kinds[i] = choose(c, &annealing_option);
     for (size_t i = 0; i < count; i++)
         all[i].point_count = (int32_t)tern_cursor_count(c, 8, "annealing points");
     for (size_t i = 0; i < count; i++) {

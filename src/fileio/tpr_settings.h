@@ -4,17 +4,6 @@
 
 #include "fileio/tpr.h"
 
-enum { REFUSE = -1, MAX_CHOICES = 18 };
-
-/* An .mdp option whose values are numbered in the file. */
-typedef struct option {
-    const char *name;
-    struct {
-        const char *word;
-        int meaning;
-    } choices[MAX_CHOICES];
-} option;
-
 /* Returns the meaning of an option's value. One that does not matter is never refused. */
 static inline int choose_if(tern_cursor *c, const option *o, bool matters)
 {

@@ -45,6 +45,11 @@ tern_vec3 *tern_trajectory_vectors(tern_trajectory *self, frame_space *space)
     return reserve(self, space, self->frame.atom_count * sizeof(tern_vec3));
 }
 
+char *tern_trajectory_labels(tern_trajectory *self)
+{
+    return reserve(self, &self->bytes, self->frame.atom_count * GRO_LABEL_SIZE);
+}
+
 const tern_vec3 *tern_trajectory_load_vectors(tern_trajectory *self, frame_space *space,
                                               const char *what)
 {

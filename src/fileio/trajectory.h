@@ -31,6 +31,7 @@ struct tern_trajectory {
     frame_space bytes, x, v;
 
     /* For text. */
+    bool is_structure; /* labels are kept in `bytes`, and an atom without a velocity is at rest */
     FILE *stream;
     locale_t c_locale;
     char *line;
@@ -44,6 +45,9 @@ bool tern_trajectory_load(tern_trajectory *self, uint64_t size);
 bool tern_trajectory_expect(tern_trajectory *self, uint64_t size);
 /* Room for the frame's atoms, or NULL after a failure. */
 tern_vec3 *tern_trajectory_vectors(tern_trajectory *self, frame_space *space);
+/* The same for its labels: five bytes each of residue number, residue and name. */
+enum { GRO_LABEL_SIZE = 15 };
+char *tern_trajectory_labels(tern_trajectory *self);
 /* The next vectors of the file, in the cursor's precision. */
 const tern_vec3 *tern_trajectory_load_vectors(tern_trajectory *self, frame_space *space,
                                               const char *what);

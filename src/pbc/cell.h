@@ -35,6 +35,31 @@ static inline tern_status pbc_check_context(tern_context *ctx, const tern_pbc *p
     return TERN_OK;
 }
 
+/* The margin keeps a box that sits at the limit, as a dodecahedron does, from flipping. */
+TERN_INLINE double excess_tilt(double tilt, double length)
+{
+    return fabs(tilt) > 0.5 * 1.001 * length ? rint(tilt / length) : 0.0;
+}
+
+TERN_INLINE void cell_reduce(tern_cell *c)
+{
+    const double rows = excess_tilt(c->zy, c->yy);
+    c->zy -= rows * c->yy;
+    c->zx -= rows * c->yx;
+    c->zx -= excess_tilt(c->zx, c->xx) * c->xx;
+    c->yx -= excess_tilt(c->yx, c->xx) * c->xx;
+}
+
+TERN_INLINE tern_lattice cell_lattice(tern_cell c)
+{
+    const tern_lattice lattice = {
+        {(float)c.xx, (float)c.yx, (float)c.zx, (float)c.yy, (float)c.zy, (float)c.zz},
+        {(float)(1.0 / c.xx), (float)(-c.yx / (c.xx * c.yy)),
+         (float)((c.yx * c.zy - c.yy * c.zx) / (c.xx * c.yy * c.zz)), (float)(1.0 / c.yy),
+         (float)(-c.zy / (c.yy * c.zz)), (float)(1.0 / c.zz)}};
+    return lattice;
+}
+
 /* A copy for a kernel's registers. NULL gives the lattice in which nothing has an image. */
 TERN_INLINE tern_lattice lattice_load(const tern_lattice *lattice)
 {

@@ -12,22 +12,12 @@ typedef struct change_box_args {
     bool reduces;
 } change_box_args;
 
-/* The margin keeps a box that sits at the limit, as a dodecahedron does, from flipping. */
-TERN_INLINE double excess_tilt(double tilt, double length)
-{
-    return fabs(tilt) > 0.5 * 1.001 * length ? rint(tilt / length) : 0.0;
-}
-
 TERN_INLINE void change_box_item(const change_box_args *a, int32_t i)
 {
     (void)i;
     tern_cell c = *a->cell;
     if (a->reduces) {
-        const double rows = excess_tilt(c.zy, c.yy);
-        c.zy -= rows * c.yy;
-        c.zx -= rows * c.yx;
-        c.zx -= excess_tilt(c.zx, c.xx) * c.xx;
-        c.yx -= excess_tilt(c.yx, c.xx) * c.xx;
+        cell_reduce(&c);
     } else if (a->matrix) {
         const tern_triangular m = *a->matrix;
         c.zx = c.zx * m.xx + c.zy * m.yx + c.zz * m.zx;
@@ -40,12 +30,7 @@ TERN_INLINE void change_box_item(const change_box_args *a, int32_t i)
         c.xx = a->box.xx, c.yx = a->box.yx, c.zx = a->box.zx;
         c.yy = a->box.yy, c.zy = a->box.zy, c.zz = a->box.zz;
     }
-    const tern_lattice lattice = {
-        {(float)c.xx, (float)c.yx, (float)c.zx, (float)c.yy, (float)c.zy, (float)c.zz},
-        {(float)(1.0 / c.xx), (float)(-c.yx / (c.xx * c.yy)),
-         (float)((c.yx * c.zy - c.yy * c.zx) / (c.xx * c.yy * c.zz)), (float)(1.0 / c.yy),
-         (float)(-c.zy / (c.yy * c.zz)), (float)(1.0 / c.zz)}};
-    c.lattice = lattice;
+    c.lattice = cell_lattice(c);
     *a->cell = c;
 }
 TERN_KERNEL(change_box);

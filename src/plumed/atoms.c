@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "fileio/ndx.h"
 #include "plumed/reader.h"
 
 /* A centre is listed as -1 less its number. */
@@ -100,24 +101,13 @@ static atom_list read_index_file(reader *r, const char *path, const char *name)
 {
     atom_list list = {0, NULL};
     tern_pool memory = tern_pool_of(r->scratch->ctx);
-    char *rest = NULL;
-    r->status = tern_text_read(&memory, path, "index", UINT64_MAX, 1 << 30, &rest);
-    bool within = false;
-    for (char *line; reader_ok(r) && (line = tern_text_line(&rest));) {
-        char *heading = strchr(line, '[');
-        if (heading && within)
-            break;
-        if (heading) {
-            heading += 1 + strspn(heading + 1, " \t");
-            heading[strcspn(heading, " \t]")] = '\0';
-            within = !name || strcmp(heading, name) == 0;
-        }
-        for (const char *item; !heading && within && (item = tern_next_item(&line));) {
-            if (item[strspn(item, "0123456789")])
-                tern_decline(r, "%.200s has '%.60s', which is not an atom", path, item);
-            add_numbers(r, &list, item);
-        }
-    }
+    index_file file = {0};
+    r->status = tern_ndx_read(&memory, path, &file);
+    size_t k = 0;
+    while (k < file.count && name && strcmp(file.groups[k].name, name) != 0)
+        k++;
+    for (size_t i = 0; k < file.count && i < file.groups[k].count && reader_ok(r); i++)
+        add_range(r, &list, file.groups[k].atoms[i] + 1L, file.groups[k].atoms[i] + 1L, 1);
     if (list.count == 0)
         tern_decline(r, "%.200s has no atoms in the group %.60s", path, name ? name : "at its top");
     tern_pool_clear(&memory);

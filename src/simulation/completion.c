@@ -4,6 +4,7 @@
 #include <tern/simulation.h>
 
 #include "core/vec.h"
+#include "topology/degrees.h"
 
 void tern_run_input_init(tern_run_input *input)
 {
@@ -53,43 +54,6 @@ static tern_status complete_mesh(tern_context *ctx, tern_run_input *input)
     return TERN_OK;
 }
 
-static int32_t group_of(const tern_groups *groups, size_t atom)
-{
-    return groups->of_atom ? groups->of_atom[atom] : 0;
-}
-
-/* A constraint takes half a degree from each end, and each group whose motion is removed takes
- * three from its atoms in proportion to what they have. */
-static tern_status count_degrees(tern_pool *pool, const tern_run_input *input, double *by_bath)
-{
-    const tern_system *s = &input->system;
-    const tern_parameters *p = &input->parameters;
-    TERN_TRY(tern_check_atoms(pool->ctx, "constraint", s->constraints, s->constraint_count,
-                              sizeof *s->constraints, 2, s->atom_count));
-    TERN_TRY(tern_check_atoms(pool->ctx, "water", s->waters, s->water_count, sizeof *s->waters, 3,
-                              s->atom_count));
-    float *own = tern_pool_host(pool, s->atom_count, sizeof *own);
-    TERN_TRY(pool->status);
-    for (size_t k = 0; k < 2 * s->constraint_count; k++)
-        own[s->constraints[k / 2].atoms[k % 2]] -= 0.5f;
-    for (size_t k = 0; k < 3 * s->water_count; k++)
-        own[s->waters[k / 3].atoms[k % 3]] -= 1.0f;
-    double moving[TERN_MAX_GROUPS] = {0};
-    for (size_t i = 0; i < s->atom_count; i++) {
-        const int32_t fixed = s->frozen ? count_bits(s->frozen[i] & 7u) : 0;
-        own[i] = s->masses[i] > 0 ? fmaxf(own[i] + (float)(3 - fixed), 0.0f) : 0.0f;
-        moving[group_of(&s->momentum_groups, i)] += own[i];
-    }
-    const double removed = p->every.momentum <= 0 ? 0.0 : p->removes_rotation ? 6.0 : 3.0;
-    for (size_t i = 0; i < s->atom_count; i++) {
-        const int32_t group = group_of(&s->momentum_groups, i);
-        const bool pays = own[i] > 0 && group < s->momentum_groups.count;
-        by_bath[group_of(&s->temperature_groups, i)] +=
-            own[i] * (pays ? fmax(1.0 - removed / moving[group], 0.0) : 1.0);
-    }
-    return TERN_OK;
-}
-
 static tern_status complete_baths(tern_pool *pool, tern_run_input *input)
 {
     tern_parameters *p = &input->parameters;
@@ -103,16 +67,14 @@ static tern_status complete_baths(tern_pool *pool, tern_run_input *input)
     tern_bath *baths = tern_pool_host(pool, (size_t)count, sizeof *baths);
     TERN_TRY(pool->status);
     double degrees[TERN_MAX_GROUPS] = {0};
-    tern_pool scratch = tern_pool_of(pool->ctx);
-    const tern_status status = count_degrees(&scratch, input, degrees);
-    tern_pool_clear(&scratch);
+    TERN_TRY(tern_count_degrees(pool->ctx, &input->system, p, degrees));
     for (int32_t group = 0; group < count; group++) {
         baths[group] = p->baths ? p->baths[group] : (tern_bath){-1.0, 0.0, -1.0};
         if (baths[group].degrees_of_freedom < 0)
             baths[group].degrees_of_freedom = degrees[group];
     }
     p->baths = baths;
-    return status;
+    return TERN_OK;
 }
 
 tern_status tern_complete_input(tern_pool *pool, const tern_run_input *given, tern_run_input *input)

@@ -1,4 +1,5 @@
 tern_add_module(topology
+    degrees.c
     pairs.c
     split.c
     terms.c)

@@ -1,0 +1,26 @@
+tern_add_module(prepare
+    atom_types.c
+    cmap.c
+    coupling.c
+    default_groups.c
+    expand.c
+    functions.c
+    geometry.c
+    groups.c
+    interactions.c
+    leap.c
+    library.c
+    mdp.c
+    mdp_keys.c
+    molecule.c
+    prepare.c
+    preparer.c
+    preprocessor.c
+    pull.c
+    settings.c
+    sites.c
+    state.c
+    structure.c
+    top.c
+    type_entries.c
+    words.c)
