@@ -23,8 +23,7 @@ int tern_read_values(topology *t, const function *f, char *line, float *values)
         t->noted_text = true;
         break;
     }
-    const bool only_scale = count == 1 && is_term(f, TERN_TERM_PAIR_14) && f->number == 2;
-    if (count != 0 && count != f->values && count != f->values + f->b_values && !only_scale)
+    if (count != 0 && count != f->values && count != f->values + f->b_values)
         tern_mistake(t->p, "%s takes %d parameters%s, and this has %d", f->name, f->values,
                      f->b_values ? ", or twice that with state B" : "", count);
     return count;
@@ -112,15 +111,12 @@ static void lack_parameters(topology *t, const entry *e, const atom *const *atom
                  e->f->name, names.text ? names.text : "");
 }
 
+/* For function 2, grompp takes zeros where its manual promises the types' parameters. */
 static void add_pair(topology *t, molecule *m, entry *e, const atom *const *atoms, int given)
 {
-    const bool charged = e->f->number == 2;
-    float *lj = e->values + (charged ? 3 : 0);
-    if (charged && given == 0)
-        e->values[0] = t->charge_scale;
-    if (charged && given <= 1)
-        e->values[1] = atoms[0]->charge, e->values[2] = atoms[1]->charge;
-    if (given <= 1 && !tern_pair_parameters(t, atoms[0]->type, atoms[1]->type, lj))
+    if (given == 0 && e->f->number == 2)
+        tern_mistake(t->p, "a pair of function 2 needs its five parameters");
+    if (given == 0 && !tern_pair_parameters(t, atoms[0]->type, atoms[1]->type, e->values))
         lack_parameters(t, e, atoms);
     add(t, m, *e);
 }

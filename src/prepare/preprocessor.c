@@ -96,12 +96,11 @@ static const char *find_included(preprocessor *self, const char *name)
 
 static void include(preprocessor *self, char *text)
 {
-    char *end = *text == '"' || *text == '<' ? strchr(text + 1, *text == '<' ? '>' : '"') : NULL;
-    if (!end) {
+    if (*text != '"' && *text != '<') {
         tern_mistake(self->p, "#include needs a file's name in quotes");
         return;
     }
-    *end = '\0';
+    text[1 + strcspn(text + 1, *text == '<' ? ">" : "\"")] = '\0'; /* grompp needs no closing one */
     const char *path = find_included(self, text + 1);
     if (path)
         open_next(self, path);

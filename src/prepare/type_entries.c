@@ -60,7 +60,9 @@ static void add(topology *t, const function *f, bool may_repeat, const type_entr
     else if (differs && !continues)
         tern_mistake(p, "these types have other dihedral terms further up; the terms of function 9 "
                         "must stand together, and cannot be replaced");
-    if (known >= 0 && (!continues || repeats))
+    else if (repeats && continues)
+        tern_remark(p, "this repeats a term, which then counts twice, as in grompp");
+    if (known >= 0 && !continues)
         return;
     if (continues)
         t->entries[t->entry_count - 1].continued = true;
