@@ -207,8 +207,9 @@ void tern_read_gro_frame(tern_trajectory *self)
     if (!self->stream) {
         self->stream = fdopen(self->input.descriptor, "r");
         self->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+        self->line = malloc(self->line_capacity = 128);
     }
-    if (!self->stream || !self->c_locale) {
+    if (!self->stream || !self->c_locale || !self->line) {
         tern_cursor_fail(&self->input.cursor, TERN_ERR_MEMORY, "cannot be read: out of memory");
         return;
     }

@@ -207,7 +207,6 @@ void tern_expand(topology *t)
     preparer *p = t->p;
     tern_system *s = &p->input->system;
     p->at = (place){p->sources.topology, 0};
-    s->atom_count = t->atom_count;
     size_t totals[LIST_COUNT] = {0}, *exclusions = &s->pairs.exclusion_count;
     expand_atoms(t, s);
     block b;

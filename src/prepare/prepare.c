@@ -15,10 +15,13 @@ static void read_openmm(preparer *p)
     openmm_model model = {p->pool, p->scratch, p->input, &settings, &p->notes, NULL};
     if (!keep(p, tern_openmm_read_system(&model, s->system)))
         return;
-    if (tern_has_extension(s->structure, ".xml"))
+    if (tern_has_extension(s->structure, ".xml")) {
         keep(p, tern_openmm_read_state(&model, s->structure));
-    else
-        tern_take_structure(p);
+    } else {
+        structure start;
+        tern_read_structure(p, s->structure, p->pool, &start);
+        tern_take_structure(p, &start);
+    }
     if (is_ok(p) && s->integrator)
         keep(p, tern_openmm_read_integrator(&model, s->integrator));
     if (is_ok(p) && keep(p, tern_openmm_conclude(&model)))
@@ -40,16 +43,22 @@ static void check_building_options(preparer *p)
                 p->sources.system);
 }
 
+/* XML files add to the settings, and a topology depends on them. */
+static void read_system(preparer *p)
+{
+    if (p->sources.system)
+        read_openmm(p);
+    tern_read_settings(p);
+    if (is_ok(p))
+        (p->sources.system ? check_building_options : tern_read_topology)(p);
+}
+
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
-    static void (*const from_gromacs[])(preparer *) = {tern_find_library, tern_mdp_read,
-                                                       tern_read_settings, tern_read_topology,
-                                                       tern_take_structure};
-    static void (*const from_openmm[TERN_COUNT_OF(from_gromacs)])(preparer *) = {
-        tern_find_library, tern_mdp_read, read_openmm, tern_read_settings, check_building_options};
-    static void (*const from_both[])(preparer *) = {tern_make_groups,       tern_make_coupling,
-                                                    tern_anchor_restraints, tern_make_state,
-                                                    tern_choose_mesh,       tern_make_pull};
+    static void (*const stages[])(preparer *) = {
+        tern_find_library, tern_mdp_read,      read_system,
+        tern_make_groups,  tern_make_coupling, tern_anchor_restraints,
+        tern_make_state,   tern_choose_mesh,   tern_make_pull};
     tern_prepared *self = object;
     tern_context *ctx = scratch->ctx;
     preparer p = {.pool = &self->pool,
@@ -62,10 +71,8 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     TERN_REQUIRE(ctx, !s->topology != !s->system, "give either a topology or an OpenMM system");
     TERN_REQUIRE(ctx, s->structure, "give a structure with the positions");
     TERN_REQUIRE(ctx, s->system || !s->integrator, "an OpenMM integrator needs an OpenMM system");
-    for (size_t k = 0; k < TERN_COUNT_OF(from_gromacs) && is_ok(&p); k++)
-        (s->system ? from_openmm : from_gromacs)[k](&p);
-    for (size_t k = 0; k < TERN_COUNT_OF(from_both) && is_ok(&p); k++)
-        from_both[k](&p);
+    for (size_t k = 0; k < TERN_COUNT_OF(stages) && is_ok(&p); k++)
+        stages[k](&p);
     self->notes = p.notes.text ? p.notes.text : "";
     return is_ok(&p) ? TERN_OK : p.status;
 }

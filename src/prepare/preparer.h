@@ -139,6 +139,8 @@ typedef struct structure {
     tern_triangular box;     /* zeros if it has none */
 } structure;
 void tern_read_structure(preparer *p, const char *path, tern_pool *pool, structure *out);
+/* Makes one in the result's pool the start of a system that has its labels. */
+void tern_take_structure(preparer *p, const structure *s);
 
 /* A group of the index file, or else a default one. It is a mistake at `at` if there is none. */
 index_group tern_find_group(preparer *p, const char *name);
@@ -146,8 +148,7 @@ index_group tern_default_group(preparer *p, const char *name);
 
 /* The stages, in order. The XML readers stand in for the topology. */
 void tern_read_settings(preparer *p);
-void tern_read_topology(preparer *p);
-void tern_take_structure(preparer *p);
+void tern_read_topology(preparer *p); /* with the structure */
 void tern_make_groups(preparer *p);
 void tern_make_coupling(preparer *p);
 void tern_anchor_restraints(preparer *p);

@@ -156,7 +156,7 @@ static void obey(preprocessor *self, char *text)
             self->conditions[self->condition_count - 1].holds ^= true;
         else
             self->condition_count--;
-    } else if (is_active(self)) {
+    } else if (is_active(self) || strcmp(verb, "if") == 0 || strcmp(verb, "elif") == 0) {
         const char *name = tern_text_word(&text);
         if (strcmp(verb, "error") == 0)
             tern_mistake(p, "#error %.200s %.200s", name ? name : "", text);

@@ -50,20 +50,19 @@ static void compare_names(preparer *p, const tern_atom_label *listed)
                     count, first + 1, listed[first].name, s->labels[first].name);
 }
 
-void tern_take_structure(preparer *p)
+void tern_take_structure(preparer *p, const structure *s)
 {
     tern_run_input *input = p->input;
-    structure s;
-    tern_read_structure(p, p->sources.structure, p->pool, &s);
+    p->at = (place){p->sources.structure, 0};
     if (!is_ok(p))
         return;
-    input->x = s.x, input->v = s.v;
-    if (s.labels && p->sources.system)
-        input->system.labels = s.labels;
-    else if (s.labels)
-        compare_names(p, s.labels);
+    input->x = s->x, input->v = s->v;
+    if (s->labels && p->sources.system)
+        input->system.labels = s->labels;
+    else if (s->labels)
+        compare_names(p, s->labels);
     /* OpenMM's systems have a box of their own. */
-    set_box(p, p->sources.system && s.box.xx == 0 ? input->box : s.box);
+    set_box(p, p->sources.system && s->box.xx == 0 ? input->box : s->box);
 }
 
 static size_t momentum_group(const tern_system *s, size_t atom)

@@ -221,6 +221,11 @@ void tern_read_topology(preparer *p)
     check_molecule(t, &t->between);
     if (is_ok(p))
         tern_repartition_masses(t);
+    /* A wrong number of molecules shows before they take up memory. */
+    structure start;
+    p->input->system.atom_count = t->atom_count;
+    tern_read_structure(p, p->sources.structure, p->pool, &start);
     if (is_ok(p))
         tern_expand(t);
+    tern_take_structure(p, &start);
 }

@@ -67,6 +67,23 @@ TEST_P(Allocation, InReadingAnInput)
     });
 }
 
+TEST_P(Allocation, InPreparingAnInput)
+{
+    tern_sources everything = TERN_SOURCES_INIT, types = everything;
+    everything.settings = "tests/prepare/data/busy.mdp";
+    everything.topology = "tests/fileio/data/topol.top";
+    everything.structure = "tests/fileio/data/conf.gro";
+    everything.restraints = "tests/prepare/data/everything.g96";
+    everything.index = "tests/fileio/data/index.ndx";
+    types.topology = "tests/prepare/data/types.top";
+    types.structure = "tests/prepare/data/types.gro";
+    for (const tern_sources &sources : {everything, types})
+        fail_each([&](tern_context *own) {
+            Owned<tern_prepared> made(tern_prepared_destroy);
+            return tern_prepare(own, &sources, made.out());
+        });
+}
+
 TEST_P(Allocation, InChoosingAMesh)
 {
     tern_pme_options given = TERN_PME_OPTIONS_INIT;

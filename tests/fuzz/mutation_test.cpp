@@ -21,6 +21,8 @@ TEST_P(Mutation, AReaderAcceptsOrNamesTheFile)
     std::mt19937 random(1);
     const std::vector<std::string> files = sound_files(GetParam());
     ASSERT_FALSE(files.empty());
+    if (!readers.read(GetParam(), files[0]) && contains(readers.message(), "TERN_XML"))
+        GTEST_SKIP() << readers.message();
     const int rounds = 1000;
     int accepted = 0;
     for (int round = 0; round < rounds; round++) {
@@ -34,7 +36,8 @@ TEST_P(Mutation, AReaderAcceptsOrNamesTheFile)
 
 INSTANTIATE_TEST_SUITE_P(, Mutation,
                          testing::Values("tpr", "cpt", "xtc", "trr", "gro", "edr", "dat", "ndx",
-                                         "hills"),
+                                         "hills", "top", "mdp", "pdb", "g96", "system", "state",
+                                         "integrator"),
                          [](const auto &p) { return p.param; });
 
 } // namespace

@@ -12,6 +12,7 @@
 #include <tern/checkpoint.h>
 #include <tern/gpu_utils.h>
 #include <tern/mdrun.h>
+#include <tern/prepare.h>
 #include <tern/trajectory.h>
 
 #include "mdrun/outputs.h"
@@ -38,9 +39,14 @@ public:
     {
         if (kind == "cpt")
             reseal(bytes);
-        const std::string path = folder / ("input." + kind);
+        const bool is_xml = kind == "system" || kind == "state" || kind == "integrator";
+        const std::string path = folder / ("input." + (is_xml ? "xml" : kind));
         std::filesystem::remove(path);
         std::ofstream(path, std::ios::binary) << bytes;
+        if (is_xml || kind == "top" || kind == "mdp" || kind == "pdb" || kind == "g96")
+            return prepared(kind, path);
+        if (kind == "gro" || kind == "ndx")
+            prepared(kind, path);
         const tern_status status = kind == "tpr"   ? run_input(path)
                                    : kind == "cpt" ? checkpoint(path)
                                    : kind == "dat"
@@ -59,6 +65,11 @@ public:
     }
 
     static constexpr tern_energy_label columns[] = {{"Potential", "kJ/mol"}, {"Pressure", "bar"}};
+
+    std::string message() const
+    {
+        return tern_context_message(ctx);
+    }
 
 private:
     static void demand(bool condition, const char *otherwise)
@@ -126,16 +137,20 @@ private:
             touch(g.of_atom, n), touch(g.names, size_t(g.count));
     }
 
+    static void inspect(const tern_run_input &input)
+    {
+        inspect(input.system);
+        demand_finite(input.x, input.system.atom_count);
+        demand_finite(input.v, input.system.atom_count);
+        touch(input.parameters.baths, size_t(input.system.temperature_groups.count));
+    }
+
     tern_status run_input(const std::string &path)
     {
         tern_tpr *tpr = nullptr;
         const tern_status status = tern_tpr_read(ctx, path.c_str(), &tpr);
-        if (tpr) {
-            const tern_run_input &input = *tern_tpr_input(tpr);
-            inspect(input.system);
-            touch(input.x, input.system.atom_count), touch(input.v, input.system.atom_count);
-            touch(input.parameters.baths, size_t(input.system.temperature_groups.count));
-        }
+        if (tpr)
+            inspect(*tern_tpr_input(tpr));
         tern_tpr_destroy(tpr);
         return status;
     }
@@ -213,6 +228,43 @@ private:
         return status == TERN_ERR_UNSTABLE ? TERN_OK : status;
     }
 
+    // The file takes its place among sound ones, which may then be what the message names.
+    bool prepared(const std::string &kind, const std::string &path)
+    {
+        const auto choose = [&](const char *own, const char *sound) {
+            return kind == own ? path.c_str() : sound;
+        };
+        tern_sources s = TERN_SOURCES_INIT;
+        if (kind == "system" || kind == "state" || kind == "integrator") {
+            s.system = choose("system", "tests/openmm/data/system.xml");
+            s.structure = choose("state", "tests/openmm/data/state.xml");
+            s.integrator = choose("integrator", "tests/openmm/data/integrator.xml");
+        } else if (kind == "top") {
+            s.topology = path.c_str();
+            s.structure = contains(contents(path), "Thing") ? "tests/prepare/data/types.gro"
+                                                            : "tests/fileio/data/conf.gro";
+            s.restraints = s.structure;
+        } else {
+            s.topology = "tests/fileio/data/topol.top";
+            s.settings = choose("mdp", "tests/fileio/data/base.mdp");
+            s.index = choose("ndx", "tests/fileio/data/index.ndx");
+            s.structure = s.restraints =
+                kind == "mdp" || kind == "ndx" ? "tests/fileio/data/conf.gro" : path.c_str();
+        }
+        tern_prepared *made = nullptr;
+        const tern_status status = tern_prepare(ctx, &s, &made);
+        const std::string message = tern_context_message(ctx);
+        demand(status == TERN_OK || status == TERN_ERR_FORMAT || status == TERN_ERR_UNSUPPORTED ||
+                   (status == TERN_ERR_IO && kind == "top"),
+               message.c_str());
+        demand(status == TERN_OK || contains(message, path) || contains(message, "tests/"),
+               "the message names no file");
+        if (made)
+            inspect(*tern_prepared_input(made));
+        tern_prepared_destroy(made);
+        return status == TERN_OK;
+    }
+
     tern_context *ctx = nullptr;
     tern_tpr *small = nullptr;
     Folder folder;
@@ -222,9 +274,10 @@ private:
 inline std::vector<std::string> sound_files(const std::string &kind)
 {
     std::map<std::string, std::string> by_name;
-    for (const auto &entry : std::filesystem::recursive_directory_iterator("tests/fileio/data"))
-        if (entry.path().extension() == "." + kind)
-            by_name[entry.path()] = contents(entry.path());
+    for (const char *place : {"tests/fileio/data", "tests/prepare/data", "tests/openmm/data"})
+        for (const auto &entry : std::filesystem::recursive_directory_iterator(place))
+            if (entry.path().extension() == "." + kind || entry.path().filename() == kind + ".xml")
+                by_name[entry.path()] = contents(entry.path());
     std::vector<std::string> files;
     files.reserve(by_name.size() + 1);
     for (const auto &named : by_name)

@@ -55,6 +55,24 @@ TEST_F(Program, UsesGromacsDefaultNames)
     EXPECT_EQ(log.rfind("\nPerformance:"), log.rfind('\n', log.size() - 2));
 }
 
+TEST_F(Program, StartsFromTextFilesWithoutGromacs)
+{
+    for (const char *name : {"md.mdp", "conf.gro", "topol.top"})
+        fs::copy_file(std::string("examples/peptide/") + name, folder / name);
+    expect_refused("-f md.mdp -s topol.tpr", "-f cannot go with -s");
+    expect_refused("-n index.ndx", "-n needs -f, -p or -system");
+    expect_refused("-f md.mdp -deffnm conf", "would replace the input conf.gro");
+    expect_refused("-p topol.top", "grompp.mdp cannot be read");
+    expect_refused("-system system.xml", "needs positions from -c");
+    expect_refused("-f md.mdp -integrator i.xml", "-integrator needs -system");
+    const std::string start = contents(folder / "conf.gro");
+    std::ofstream(folder / "md.mdp", std::ios::app) << "gen-vel = yes\n";
+    ASSERT_EQ(run("-f md -c conf -p topol -nsteps 2 -deffnm a -co end.pdb", "PATH="), 0) << said;
+    EXPECT_EQ(contents(folder / "conf.gro"), start);
+    EXPECT_TRUE(contains(contents(folder / "end.pdb"), "CRYST1"));
+    EXPECT_TRUE(contains(said, "was drawn") && contains(contents(folder / "a.log"), "was drawn"));
+}
+
 TEST_F(Program, NamesFilesAfterTheDefaultUnlessTold)
 {
     ASSERT_EQ(run("-deffnm run.1 -s topol -x 'my frames' -e e.edr -noconfout -nsteps 0"), 0)
