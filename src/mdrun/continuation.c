@@ -67,7 +67,7 @@ tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch)
     const bool further = o->step_count >= 0;
     TERN_REQUIRE(ctx, further || p->step_count < 0 || step - p->first_step <= p->step_count,
                  "%s is at step %" PRId64
-                 ", past the end of the run input; extend that with gmx convert-tpr",
+                 ", past the end of the run input; raise nsteps, as gmx convert-tpr does",
                  o->resume, step);
     loop->last_step = further             ? step + o->step_count
                       : p->step_count < 0 ? INT64_MAX
