@@ -122,10 +122,12 @@ def make(folder: Path, out: Path) -> None:
     write_mdp(out / "like-openmm.mdp", mdp | like_openmm)
     del mdp["constraints"]
     write_mdp(out / "like-gromacs.mdp", DEFAULTS | mdp)
+    # CHARMM36's water has Lennard-Jones on its hydrogens, which GROMACS calls tips3p.
+    text = (folder / "topol.top").read_text()
+    (out / "topol.top").write_text(text.replace("charmm27.ff/tip3p.itp", "charmm27.ff/tips3p.itp"))
     for name in ("topol", "like-openmm"):
-        files = f"-f {name}.mdp -o {name}.tpr -po {name}.mdp -maxwarn 1".split()
-        given = ["-c", str(folder / "conf.gro"), "-p", str(folder / "topol.top")]
-        run(["gmx", "-nobackup", "grompp", *files, *given], out)
+        files = f"-f {name}.mdp -o {name}.tpr -po {name}.mdp".split()
+        run(["gmx", "-nobackup", "grompp", *files, "-c", str(folder / "conf.gro")], out)
 
 
 def compare(folder: Path) -> str:
