@@ -91,7 +91,8 @@ static void read_annealing(preparer *p, tern_parameters *s, size_t count)
     tern_annealing *all = KEPT(p, tern_annealing, kinds.count);
     bool any = false;
     for (size_t k = 0; all && k < kinds.count; k++) {
-        const int kind = tern_mdp_meaning(p, "annealing", kinds.words[k], &annealing_option);
+        const char *word = lower_case(*kinds.words[k]) == 'n' ? "no" : kinds.words[k];
+        const int kind = tern_mdp_meaning(p, "annealing", word, &annealing_option);
         all[k] = (tern_annealing){kind != ANNEAL_NEVER, kind == ANNEAL_REPEATEDLY, NULL, NULL};
         any |= kind != ANNEAL_NEVER;
     }

@@ -3,11 +3,10 @@
 
 #include "prepare/preparer.h"
 
-enum { OTHER, PROTEIN, DNA, RNA, WATER, ION, KIND_COUNT };
+enum { OTHER, PROTEIN, DNA, RNA, WATER, ION, USERS_OWN, KIND_COUNT };
 enum { EVERY_KIND = (1 << KIND_COUNT) - 1 };
 
-static const char *const kind_names[KIND_COUNT] = {"Other", "Protein", "DNA",
-                                                   "RNA",   "Water",   "Ion"};
+static const char *const kind_names[USERS_OWN] = {"Other", "Protein", "DNA", "RNA", "Water", "Ion"};
 
 /* Residues of a kind, with the letters that may come before or after them. A dot is no letter. */
 static const struct {
@@ -57,9 +56,11 @@ static dictionary list_residues(preparer *p)
     char *rest = path ? tern_load_text(p, path, "text") : NULL;
     for (char *line; (line = tern_next_line(p, &rest));) {
         const char *name = tern_text_word(&line), *kind = tern_text_word(&line);
-        for (int k = 0; kind && k < KIND_COUNT; k++)
-            if (strcasecmp(kind, kind_names[k]) == 0 && look_up_word(&kinds, name) < 0)
-                enter_word(p, &kinds, name, k);
+        int k = 0;
+        while (kind && k < USERS_OWN && strcasecmp(kind, kind_names[k]) != 0)
+            k++;
+        if (kind && look_up_word(&kinds, name) < 0)
+            enter_word(p, &kinds, name, k);
     }
     p->at = at;
     return kinds;
@@ -133,12 +134,21 @@ index_group tern_default_group(preparer *p, const char *name)
         if (r->kinds >> kinds[i] & 1 && is_listed(s->labels[i].name, r->atoms) == r->only)
             atoms[g.count++] = (int32_t)i;
     /* Each of the remaining residue names is a group. */
-    const bool by_residue = kinds && atoms && g.count == 0;
-    for (size_t i = 0; by_residue && i < s->atom_count; i++) {
+    const size_t by_rule = g.count;
+    size_t count = 0;
+    for (size_t i = 0; kinds && atoms && i < s->atom_count; i++) {
         const char *residue = s->labels[i].residue;
-        if ((kinds[i] == OTHER || kinds[i] == ION) &&
-            (g.count ? strcmp(residue, g.name) : strcasecmp(residue, name)) == 0)
-            g.name = residue, atoms[g.count++] = (int32_t)i;
+        if ((kinds[i] != OTHER && kinds[i] < ION) ||
+            (count ? strcmp(residue, g.name) : strcasecmp(residue, name)) != 0)
+            continue;
+        if (by_rule > 0 && !(r && r->kinds >> kinds[i] & 1))
+            tern_mistake(p,
+                         "%.60s is both a default group and a residue outside it; give an index "
+                         "file",
+                         name);
+        if (by_rule == 0)
+            g.name = residue, atoms[count++] = (int32_t)i;
     }
+    g.count += count;
     return g;
 }

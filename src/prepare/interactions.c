@@ -4,23 +4,34 @@
 #include "prepare/mdp.h"
 #include "prepare/top.h"
 
+/* martinize writes RUBBER_FC*1.0, of which grompp reads the first factor alone. */
+static void cut_factor(preparer *p, char *word)
+{
+    char *star = strchr(word, '*');
+    double factor, value;
+    if (!star || !tern_is_number(star + 1, &factor))
+        return;
+    *star = '\0';
+    if (factor != 1 && tern_is_number(word, &value))
+        tern_remark(p, "the factor %.60s has no effect, as in grompp", star + 1);
+}
+
 /* grompp stops at a word that is no number, and some files rely on that for their remarks. */
 int tern_read_values(topology *t, const function *f, char *line, float *values)
 {
     int count = 0;
-    for (const char *word; (word = tern_text_word(&line)); count++) {
+    for (char *word; (word = tern_text_word(&line)); count++) {
         double value;
+        cut_factor(t->p, word);
         if (tern_is_number(word, &value)) {
             if (count < f->values)
                 values[count] = (float)value;
             continue;
         }
-        if (strchr("0123456789", word[strspn(word, "+-.")]) || (count > 0 && count < f->values))
+        if (count < f->values && (count > 0 || strchr("0123456789", word[strspn(word, "+-.")])))
             tern_mistake(t->p, "'%.60s' is not a number", word);
-        else if (!t->noted_text)
-            tern_remark(t->p, "'%.60s' is neither a number nor a macro, so the line ends before it",
-                        word);
-        t->noted_text = true;
+        tern_remark(t->p, "'%.60s' is neither a number nor a macro, so the line ends before it",
+                    word);
         break;
     }
     if (count != 0 && count != f->values && count != f->values + f->b_values)
@@ -148,7 +159,7 @@ static void add_typed(topology *t, molecule *m, entry *e, const atom *const *ato
         add(t, m, *e);
     else if (!match)
         lack_parameters(t, e, atoms);
-    for (; match && !complete; match = match->continued ? match + 1 : NULL) {
+    for (; match && !complete; match = match->next ? &t->entries[match->next] : NULL) {
         memcpy(e->values, match->values, sizeof e->values);
         if (reversed && is_term(e->f, TERN_TERM_LINEAR_ANGLE))
             e->values[0] = 1.0f - e->values[0];

@@ -4,12 +4,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_NOTES = 20, SPARE_SIZE = 1 << 16 };
+enum { MAX_ALIKE = 3, SPARE_SIZE = 1 << 16 };
 
 void tern_report(preparer *p, tern_status status, const char *format, ...)
 {
-    if (!is_ok(p) || (status == TERN_OK && ++p->note_count > MAX_NOTES))
+    const int32_t alike = status == TERN_OK ? look_up_word(&p->note_counts, format) + 1 : 0;
+    if (!is_ok(p) || alike == MAX_ALIKE)
         return;
+    if (status == TERN_OK)
+        enter_word(p, &p->note_counts, format, alike);
     char line[1000], number[32] = "";
     if (p->at.line > 0)
         snprintf(number, sizeof number, ", line %d", p->at.line);
@@ -24,8 +27,8 @@ void tern_report(preparer *p, tern_status status, const char *format, ...)
     if (status != TERN_OK)
         p->status = tern_fail(p->pool->ctx, status, "%s", line);
     else
-        tern_text_add(&p->notes, "%s\n%s", line,
-                      p->note_count == MAX_NOTES ? "Any further notes are left out.\n" : "");
+        tern_text_add(&p->notes, "%s%s\n", line,
+                      alike + 1 == MAX_ALIKE ? " (any more like this are left out)" : "");
 }
 
 void *tern_allocate(preparer *p, tern_pool *pool, size_t count, size_t size)

@@ -37,7 +37,7 @@ typedef struct preparer {
     tern_sources sources;
     tern_run_input *input;
     text_builder notes;
-    int32_t note_count;
+    dictionary note_counts; /* by their formats */
 
     char *spare; /* scratch memory for small things */
     size_t spare_size;

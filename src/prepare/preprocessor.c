@@ -89,7 +89,10 @@ static const char *find_included(preprocessor *self, const char *name)
     const char *path = tern_find_in_folder(p, own, folder_length(own), name);
     for (size_t k = 0; k < self->folders.count && !path; k++) {
         const char *folder = self->folders.words[k] + 2;
-        path = tern_find_in_folder(p, folder, strlen(folder), name);
+        text_builder inside = {.pool = p->scratch}; /* grompp starts from the including file */
+        tern_text_add(&inside, "%s/%s", folder, name);
+        path = inside.text ? tern_find_in_folder(p, own, folder_length(own), inside.text) : NULL;
+        path = path ? path : tern_find_in_folder(p, folder, strlen(folder), name);
     }
     return path ? path : tern_find_in_library(p, name);
 }

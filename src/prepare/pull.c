@@ -81,6 +81,10 @@ static void read_directions(preparer *p, int32_t number, tern_variable *v)
         v->ignored[k] = !(axes >> k & 1);
         if (directed && v->ignored[k] && v->axis[k] != 0)
             tern_mistake(p, "%s has a part that %s leaves out", COORD_KEY("vec"), COORD_KEY("dim"));
+        if (v->kind == TERN_VARIABLE_PERIODIC_DIRECTION && v->axis[k] != 0 &&
+            p->input->parameters.piston.compressibility[k] != 0)
+            tern_mistake(p, "direction-periodic needs a box that is fixed along %s",
+                         COORD_KEY("vec"));
         if (directed && length > 0)
             v->axis[k] = (float)(v->axis[k] / length);
     }

@@ -136,7 +136,7 @@ static void take_frame(preparer *p, const tern_frame *frame, tern_vec3 *x, tern_
 }
 
 /* As in grompp, coupling variables, the step and the time are not taken. */
-static void continue_from(preparer *p, const char *path)
+static void continue_from(preparer *p, const char *path, bool needs_velocities)
 {
     tern_context *ctx = p->pool->ctx;
     const size_t count = p->input->system.atom_count;
@@ -154,11 +154,11 @@ static void continue_from(preparer *p, const char *path)
     }
     const tern_frame *frame = NULL;
     while (file && is_ok(p) && keep(p, tern_trajectory_next(file, &frame)) && frame)
-        if (frame->v || p->input->v != v) /* the last with velocities, if there is one */
+        if (frame->v || p->input->v != v || !needs_velocities) /* else an earlier one has them */
             take_frame(p, frame, x, v);
     if (p->input->x != x)
         tern_mistake(p, "it has no frame with positions");
-    if (p->input->v != v)
+    if (p->input->v != v && needs_velocities)
         tern_remark(p, "it has no velocities");
     tern_trajectory_close(file);
     tern_cpt_destroy(cpt);
@@ -197,10 +197,10 @@ static void generate_velocities(preparer *p)
 
 void tern_make_state(preparer *p)
 {
+    const bool generates = tern_mdp_flag(p, "gen-vel"), moves = is_dynamic(&p->input->parameters);
     if (p->sources.state)
-        continue_from(p, p->sources.state);
-    const bool generates = tern_mdp_flag(p, "gen-vel");
-    if (!is_dynamic(&p->input->parameters))
+        continue_from(p, p->sources.state, moves && !generates);
+    if (!moves)
         p->input->v = NULL;
     else if (generates)
         generate_velocities(p);

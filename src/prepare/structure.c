@@ -88,16 +88,22 @@ static tern_vec3 read_vector(preparer *p, const char *line, size_t start, size_t
     return (tern_vec3){(float)v[0], (float)v[1], (float)v[2]};
 }
 
+/* The numbers may leave their columns, as long as blanks part them. */
 static tern_triangular read_cell(preparer *p, const char *line)
 {
-    char room[FIELD_SIZE];
-    double edge[3], cosine[3];
-    for (size_t k = 0; k < 3; k++) {
-        edge[k] = 0.1 * tern_number(p, field(line, strlen(line), 6 + 9 * k, 9, room), "a length");
-        const double angle =
-            tern_number(p, field(line, strlen(line), 33 + 7 * k, 7, room), "an angle");
-        cosine[k] = angle == 90 ? 0.0 : cos(angle * TERN_DEGREE);
+    char room[FIELD_SIZE], *rest = tern_copy_bytes(p, line + 6, strlen(line + 6));
+    double v[6] = {0}, edge[3], cosine[3];
+    bool free_form = rest;
+    for (size_t k = 0; k < 6 && free_form; k++) {
+        const char *word = tern_text_word(&rest);
+        free_form = word && tern_is_number(word, &v[k]);
     }
+    for (size_t k = 0; k < 6 && !free_form; k++)
+        v[k] = tern_number(
+            p, field(line, strlen(line), k < 3 ? 6 + 9 * k : 12 + 7 * k, k < 3 ? 9 : 7, room),
+            "a length or an angle of the cell");
+    for (size_t k = 0; k < 3; k++)
+        edge[k] = 0.1 * v[k], cosine[k] = v[3 + k] == 90 ? 0.0 : cos(v[3 + k] * TERN_DEGREE);
     if (edge[0] == 0.1 && edge[1] == 0.1 && edge[2] == 0.1) /* the format's mark for no cell */
         return (tern_triangular){0};
     const double sine = sqrt(1.0 - cosine[2] * cosine[2]);

@@ -98,11 +98,11 @@ typedef struct block {
     size_t copies, first_atom;
 } block;
 
-/* The parameters for atoms of some types. A proper dihedral may have several in a row. */
+/* The parameters for atoms of some types. A proper dihedral may have several. */
 typedef struct type_entry {
     int32_t types[4];
     float values[MAX_VALUES];
-    bool continued;
+    int32_t next; /* the number of a further term, or 0 */
 } type_entry;
 
 typedef struct cmap_type {
@@ -135,7 +135,7 @@ typedef struct topology {
     molecule between;
     size_t block_count, atom_count;
     block *blocks;
-    bool noted_text, noted_restraints;
+    bool noted_restraints;
 } topology;
 
 /* Each reads a line of its directive. */

@@ -43,16 +43,16 @@ static void add(topology *t, const function *f, bool may_repeat, const type_entr
 {
     preparer *p = t->p;
     const int32_t known = find(t, f, e->types);
+    const int32_t last = t->last_dihedral - 1;
     const bool continues =
-        may_repeat && t->last_dihedral == (int32_t)t->entry_count && known >= 0 &&
-        memcmp(t->entries[t->entry_count - 1].types, e->types, sizeof e->types) == 0;
+        may_repeat && known >= 0 && memcmp(t->entries[last].types, e->types, sizeof e->types) == 0;
     bool differs = false, repeats = false;
-    for (int32_t k = known; k >= 0; k = t->entries[k].continued ? k + 1 : -1) {
+    for (int32_t k = known, terms = 1; k >= 0; k = t->entries[k].next ? t->entries[k].next : -1) {
         const bool same = same_values(&t->entries[k], e);
         differs |= !same, repeats |= same;
         if (!same && !may_repeat)
             memcpy(t->entries[k].values, e->values, sizeof e->values);
-        if (k - known == 100)
+        if (terms++ == 100 && continues)
             tern_refuse(p, "over 100 terms for one dihedral");
     }
     if (differs && !may_repeat)
@@ -64,9 +64,9 @@ static void add(topology *t, const function *f, bool may_repeat, const type_entr
         tern_remark(p, "this repeats a term, which then counts twice, as in grompp");
     if (known >= 0 && !continues)
         return;
-    if (continues)
-        t->entries[t->entry_count - 1].continued = true;
     APPEND(p, t->entries, t->entry_count, *e);
+    if (continues && is_ok(p))
+        t->entries[last].next = (int32_t)t->entry_count - 1;
     const type_key key = key_of(f, e->types);
     if (!continues)
         tern_enter(p, &t->entry_numbers, &key, sizeof key, (int32_t)t->entry_count - 1);

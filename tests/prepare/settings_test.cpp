@@ -85,6 +85,14 @@ TEST_F(Settings, PreferTheIndexFile)
     expect_fault("index.ndx", "1\t2", "1-2", "has '1-2' in line 2, which is not an atom");
 }
 
+TEST_F(Settings, RefuseAnAmbiguousGroup)
+{
+    replace("topol.top", "1  ONE A1", "1 ION A1");
+    files["run.mdp"] += "energygrps = Ion";
+    EXPECT_EQ(read().system.energy_groups.of_atom[0], 0);
+    expect_fault("topol.top", "1  ONE A2", "1 NA A2", "both a default group and a residue");
+}
+
 TEST_F(Settings, RefuseAPullGroupWhoseCentreIsInDoubt)
 {
     use_peptide();

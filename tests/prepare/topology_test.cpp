@@ -169,6 +169,8 @@ TEST_F(Topology, ChecksTheStructure)
 {
     expect_fault("conf.gro", "3.00000   3.00000   3.00000", "0 0 0", "conf.gro: it has no box");
     replace("conf.gro", "   A2", "   XX");
+    for (int k = 0; k < 50; k++) // other notes do not crowd it out
+        replace("topol.top", "B A 1 0.14", "A A 1 0.1 " + std::to_string(k) + "\nB A 1 0.14");
     ok(prepare());
     EXPECT_TRUE(notes("The first is atom 2, XX here and A2 there"));
 

@@ -138,6 +138,7 @@ def test_continuing_from_a_state(tmp_path, state):
     files = ["-f", mdp, "-c", EXAMPLE / "conf.gro", "-p", EXAMPLE / "topol.top"]
     call(tmp_path, program("mdrun"), *files, "-nb", "cpu", "-nsteps", 15, "-deffnm", "md")
     later = compare_example(tmp_path, "continuation = yes", state=tmp_path / state)
+    compare_example(tmp_path, "integrator = steep", state=tmp_path / state)
     first = ternmd.load_gromacs(EXAMPLE / "topol.top", EXAMPLE / "conf.gro")
     assert not np.array_equal(later.velocities, first.velocities)
 
