@@ -141,8 +141,7 @@ def compare(folder: Path) -> str:
     energy, forces = theirs.getPotentialEnergy()._value, theirs.getForces(asNumpy=True)._value[real]
     row = f"| {folder.name} | {len(ours):,} |"
     for keep_mesh in (True, False):
-        potential = ternmd.Potential(ours)
-        potential._options.keep_mesh = keep_mesh
+        potential = ternmd.Potential(ours, keep_mesh=keep_mesh)
         result = potential.evaluate(ours.positions)
         error = np.linalg.norm(result.forces[real] - forces) / np.linalg.norm(forces)
         row += f" {abs(result.energy / energy - 1):.1e} | {error:.1e} |"

@@ -53,11 +53,14 @@ class Potential(Module):
     """All forces of a system. The pair list is renewed whenever an atom has moved far enough.
 
     Virtual sites count where their atoms put them. Without a `box`, it is the system's.
+    `keep_mesh` keeps the system's PME in place of a faster one that is as accurate.
     """
 
-    def __init__(self, system: System, *, skin: float = 0.15, threads: int = 0) -> None:
+    def __init__(
+        self, system: System, *, skin: float = 0.15, keep_mesh: bool = False, threads: int = 0
+    ) -> None:
         super().__init__(threads)
-        self._system, self._options = system, options("potential", skin=skin)
+        self._system, self._options = system, options("potential", skin=skin, keep_mesh=keep_mesh)
         self._other_box: set[Place] = set()
 
     def _build(self, context: Context) -> Handle:

@@ -8,10 +8,11 @@ enum { MAX_ALIKE = 3, SPARE_SIZE = 1 << 16 };
 
 void tern_report(preparer *p, tern_status status, const char *format, ...)
 {
-    const int32_t alike = status == TERN_OK ? look_up_word(&p->note_counts, format) + 1 : 0;
+    const bool is_counted = status == TERN_OK && p->at.path != p->sources.settings;
+    const int32_t alike = is_counted ? look_up_word(&p->note_counts, format) + 1 : 0;
     if (!is_ok(p) || alike == MAX_ALIKE)
         return;
-    if (status == TERN_OK)
+    if (is_counted)
         enter_word(p, &p->note_counts, format, alike);
     char line[1000], number[32] = "";
     if (p->at.line > 0)

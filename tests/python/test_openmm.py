@@ -41,8 +41,7 @@ def load(mm, context, folder):
 
 def evaluate(system, device):
     """On the mesh that the input names."""
-    potential = ternmd.Potential(system, threads=1)
-    potential._options.keep_mesh = True
+    potential = ternmd.Potential(system, threads=1, keep_mesh=True)
     if device == "cpu":
         return potential.evaluate(system.positions)
     result = potential.evaluate(pytest.importorskip("cupy").array(system.positions))
