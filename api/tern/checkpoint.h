@@ -76,6 +76,10 @@ typedef struct tern_checkpoint {
     /** With pull-pbc-ref-prev-step-com, three per group; not finite where there is none. */
     const double *pull_centres;
 
+    /** With a #tern_guide, in single precision: the factor on its constant, where 0 stands for 1,
+     *  and the weighted sum and count of its similarities. */
+    const double *guide_scaling;
+
     tern_energy_history energies;   /**< Optional. */
     size_t file_count;              /**< The number of output files. */
     const tern_file_mark *files;    /**< GROMACS appends only if the log comes first. */

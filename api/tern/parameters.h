@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include <tern/colvar_set.h>
+#include <tern/guide.h>
 #include <tern/pair_model.h>
 
 TERN_BEGIN_DECLS
@@ -133,6 +134,7 @@ typedef struct tern_parameters {
     tern_field field[3];             /**< Along x, y and z. */
     tern_minimiser minimiser;        /**< For the two minimisers. */
     const tern_pull *pull;           /**< NULL without pulling. */
+    const tern_guide *guide;         /**< NULL unless a map guides the run. */
 } tern_parameters;
 
 TERN_END_DECLS

@@ -59,6 +59,7 @@ typedef enum tern_term {
     TERN_TERM_Z_RESTRAINT,        /**< 2; as an angle restraint, with z as the second direction. */
     TERN_TERM_DIHEDRAL_RESTRAINT, /**< 4; phi0, w, k: k/2 (|phi - phi0| - w)^2 beyond w. */
     TERN_TERM_PULL,               /**< From pulling; see #tern_pull. */
+    TERN_TERM_DENSITY,            /**< From a map; see #tern_guide. */
     TERN_TERM_CUSTOM,             /**< From force callbacks; see simulation.h. */
     TERN_TERM_COUNT               /**< The number of terms. */
 } tern_term;

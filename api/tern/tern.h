@@ -10,6 +10,7 @@
 #include <tern/colvars.h>
 #include <tern/coordination.h>
 #include <tern/core.h>
+#include <tern/density.h>
 #include <tern/ewald.h>
 #include <tern/fileio.h>
 #include <tern/gpu_utils.h>

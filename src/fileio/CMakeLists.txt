@@ -12,6 +12,8 @@ tern_add_module(fileio
     gro_read.c
     input.c
     lock.c
+    mrc_read.c
+    mrc_write.c
     ndx.c
     output.c
     pdb.c
@@ -21,6 +23,7 @@ tern_add_module(fileio
     tpr_atoms.c
     tpr_features.c
     tpr_functions.c
+    tpr_guide.c
     tpr_interactions.c
     tpr_pull.c
     tpr_settings.c

@@ -82,6 +82,7 @@ struct tern_cpt {
     const char *path;
     uint32_t state; /* the flags */
     cpt_arrays arrays;
+    double guide_scaling[3];
     tern_checkpoint contents;
 };
 
@@ -117,7 +118,8 @@ tern_status tern_cpt_read_trailer(tern_cpt *self, tern_cursor *c, bool *found);
 size_t tern_cpt_tree_size(const tern_checkpoint *state);
 uint8_t *tern_cpt_put_tree(uint8_t *to, const tern_checkpoint *state, uint32_t flags);
 void tern_cpt_read_tree(tern_cpt *self, tern_cursor *c);
-/* The tree of its optional modules, which must be empty. */
-void tern_cpt_read_modules(tern_cursor *c);
+/* The tree of its optional modules, of which only a guide may have state. */
+uint8_t *tern_cpt_put_modules(uint8_t *to, const tern_checkpoint *state);
+void tern_cpt_read_modules(tern_cpt *self, tern_cursor *c);
 
 #endif

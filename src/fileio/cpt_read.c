@@ -273,7 +273,7 @@ tern_status tern_cpt_parse(tern_cpt *self, tern_cursor *c, bool has_trailer)
         read_history(self, c, h.history);
     read_files(self, c);
     if (h.version >= CPT_MODULE_TREE)
-        tern_cpt_read_modules(c);
+        tern_cpt_read_modules(self, c);
     TERN_TRY(c->status);
     /* Our entries are up to date, and in some places more precise than the tree. */
     if (h.modular && has_trailer)
@@ -281,7 +281,7 @@ tern_status tern_cpt_parse(tern_cpt *self, tern_cursor *c, bool has_trailer)
     if (h.modular)
         tern_cpt_read_tree(self, c);
     else if (h.version >= CPT_SIMULATOR_TREE)
-        tern_cpt_read_modules(c);
+        tern_cpt_read_modules(self, c);
     if (tern_cursor_int(c) != CPT_END_MAGIC)
         tern_cursor_damaged(c, "no end mark");
     return c->status;

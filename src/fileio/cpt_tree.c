@@ -20,6 +20,10 @@ enum { FIXED_SIZE = 4096, GROUP_SIZE = 256 + 16 * TERN_MAX_CHAIN };
 #define CHAINS "NoseHooverChainsData"
 #define FIRST_ORDER "FirstOrderPressureCoupling"
 #define SECOND_ORDER "ParrinelloRahmanBarostat"
+#define GUIDE_AGE "density-guided-simulation-stepsSinceLastCalculation"
+#define GUIDE_FACTOR "density-guided-simulation-adaptiveForceConstantScale"
+#define GUIDE_AVERAGE "density-guided-simulation-exponentialMovingAverageState"
+static const char *const average_keys[2] = {"weighted-sum", "weighted-count"};
 
 static tern_text read_key(tern_cursor *c)
 {
@@ -174,12 +178,26 @@ void tern_cpt_read_tree(tern_cpt *self, tern_cursor *c)
         tern_cursor_damaged(c, "only part of the modular simulator's state");
 }
 
-void tern_cpt_read_modules(tern_cursor *c)
+void tern_cpt_read_modules(tern_cpt *self, tern_cursor *c)
 {
-    if (tern_cursor_count(c, LEAST_VALUE_SIZE, "module values") == 0)
-        return;
-    const tern_text key = read_key(c);
-    cpt_refuse(c, "%.*s", text_shown(key), key.bytes);
+    const size_t count = tern_cursor_count(c, LEAST_VALUE_SIZE, "module values");
+    for (size_t i = 0; i < count && c->status == TERN_OK; i++) {
+        const tern_text key = read_key(c);
+        const uint8_t *value = c->at;
+        if (text_is(key, GUIDE_FACTOR)) {
+            self->guide_scaling[0] = read_real(c);
+            self->contents.guide_scaling = self->guide_scaling;
+        } else if (text_is(key, GUIDE_AVERAGE)) {
+            for (int k = 0; k < 2; k++) {
+                find(c, value, average_keys[k]);
+                self->guide_scaling[1 + k] = read_real(c);
+            }
+        } else if (!text_is(key, GUIDE_AGE)) { /* which follows from the step */
+            cpt_refuse(c, "%.*s", text_shown(key), key.bytes);
+        }
+        cursor_seek(c, value);
+        skip_value(c, 0);
+    }
 }
 
 static uint8_t *put_key(uint8_t *to, const char *key, int type)
@@ -282,6 +300,21 @@ static uint8_t *put_barostat(uint8_t *to, const tern_checkpoint *s)
     }
     const tern_triangular shape = tern_cpt_box_shape(s);
     return put_triangular(to, "relative box vector", &shape);
+}
+
+uint8_t *tern_cpt_put_modules(uint8_t *to, const tern_checkpoint *state)
+{
+    const tern_parameters *p = state->parameters;
+    const double *values = state->guide_scaling;
+    if (!p->guide || !values)
+        return xdr_put_int(to, 0);
+    to = xdr_put_long(put_key(xdr_put_int(to, 3), GUIDE_AGE, 'l'),
+                      (state->step - p->first_step) % max_int(p->guide->interval, 1));
+    to = xdr_put_float(put_key(to, GUIDE_FACTOR, 'f'), values[0] != 0 ? (float)values[0] : 1.0f);
+    to = put_word(to, GUIDE_AVERAGE, 'O', 3);
+    for (int k = 0; k < 2; k++)
+        to = xdr_put_float(put_key(to, average_keys[k], 'f'), (float)values[1 + k]);
+    return put_word(to, "increasing", 'b', false); /* it is set before it is used */
 }
 
 size_t tern_cpt_tree_size(const tern_checkpoint *state)

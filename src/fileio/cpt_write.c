@@ -253,7 +253,7 @@ static tern_status write_with(tern_pool *scratch, const char *path, tern_checkpo
         to = put_kinetic(to, s);
     if (f.history)
         to = put_history(to, &s->energies, f.history);
-    to = xdr_put_int(put_files(to, s), 0); /* no optional modules */
+    to = tern_cpt_put_modules(put_files(to, s), s);
     to = f.modular ? tern_cpt_put_tree(to, s, f.state) : xdr_put_int(to, 0);
     to = tern_cpt_put_trailer(start, xdr_put_int(to, CPT_END_MAGIC), s);
     return tern_output_replace(scratch, path, start, (size_t)(to - start));

@@ -94,7 +94,25 @@ static const option pull_geometry_option = {"pull-coord-geometry", {
     {"direction-periodic", TERN_VARIABLE_PERIODIC_DIRECTION}, {"direction-relative", REFUSE},
     {"angle", TERN_VARIABLE_ANGLE}, {"dihedral", TERN_VARIABLE_DIHEDRAL},
     {"angle-axis", TERN_VARIABLE_AXIS_ANGLE}, {"transformation", REFUSE}}};
+
+#define GUIDE_PREFIX "density-guided-simulation-"
+static const option similarity_option = {GUIDE_PREFIX "similarity-measure", {
+    {"inner-product", TERN_SIMILARITY_INNER_PRODUCT},
+    {"relative-entropy", TERN_SIMILARITY_RELATIVE_ENTROPY},
+    {"cross-correlation", TERN_SIMILARITY_CROSS_CORRELATION}}};
+static const option amplitude_option = {GUIDE_PREFIX "atom-spreading-weight", {
+    {"unity", TERN_AMPLITUDE_UNITY}, {"mass", TERN_AMPLITUDE_MASS},
+    {"charge", TERN_AMPLITUDE_CHARGE}}};
 /* clang-format on */
+
+static const tern_guide default_guide = {.map = "reference.mrc",
+                                         .force_constant = 1e9,
+                                         .width = 0.2f,
+                                         .range = 4.0,
+                                         .adaptive_time = 4.0,
+                                         .matrix = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                                         .interval = 1,
+                                         .normalises = true};
 
 static inline bool is_dynamic(const tern_parameters *p)
 {

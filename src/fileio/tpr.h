@@ -139,6 +139,7 @@ typedef struct tpr_reader {
     /* These are needed further on in the file. */
     tern_groups freeze_groups;
     bool has_fixed_temperature;
+    tern_guide *guide; /* once it is known to be active */
 
     anchoring anchoring;
     size_t centre_count; /* fractional centres of mass for ANCHOR_CENTRED */

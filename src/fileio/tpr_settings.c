@@ -303,8 +303,10 @@ tern_status tern_tpr_read_settings(tpr_reader *r)
     tern_tpr_read_walls(r);
     tern_tpr_read_swaps(r);
     tern_tpr_read_qmmm(r);
-    tern_tpr_read_tree(c, p);
+    tern_tpr_read_tree(r, true);
     if (r->version >= TPX_DENSITY_FITTING)
-        tern_tpr_read_tree(c, NULL);
+        tern_tpr_read_tree(r, false);
+    if (p->guide && !p->guide->atoms)
+        tern_cursor_damaged(c, "a density-guided simulation without atoms");
     return c->status;
 }

@@ -37,7 +37,12 @@ void tern_tpr_read_qmmm(tpr_reader *r);
 
 void tern_tpr_read_pull(tpr_reader *r);
 
-/* Reads a key-value tree of module settings into `options`, or steps over it if that is NULL. */
-void tern_tpr_read_tree(tern_cursor *c, tern_parameters *options);
+/* Reads a key-value tree: that of the modules' settings, or else of their internal values. */
+void tern_tpr_read_tree(tpr_reader *r, bool settings);
+
+/* Each reads a value after its tag, and returns whether the key is one that it knows. The first
+ * takes the members of a guide's settings, and the second the internal values. */
+bool tern_tpr_read_guide_option(tpr_reader *r, tern_text key, int tag);
+bool tern_tpr_read_guide_atoms(tpr_reader *r, tern_text key, int tag);
 
 #endif

@@ -9,7 +9,8 @@ typedef struct place {
     tern_text key;
     const struct place *parent;
     int depth;
-    tern_parameters *options;
+    tern_parameters *options; /* NULL among the internal values */
+    tpr_reader *reader;
 } place;
 
 static bool is_within(const place *at, const char *key)
@@ -64,6 +65,10 @@ static void read_members(tern_cursor *c, const place *at, bool keyed);
 static void read_value(tern_cursor *c, const place *at)
 {
     const int tag = (int)tern_cursor_unsigned(c, cursor_width(c, 1));
+    const bool in_guide = at->options && text_is(at->parent->key, "density-guided-simulation");
+    if (in_guide ? tern_tpr_read_guide_option(at->reader, at->key, tag)
+                 : !at->options && tern_tpr_read_guide_atoms(at->reader, at->key, tag))
+        return;
     switch (tag) {
     case 'O':
     case 'A':
@@ -102,7 +107,7 @@ static void read_members(tern_cursor *c, const place *at, bool keyed)
     const size_t count = tern_cursor_count(c, 2, "module settings");
     for (size_t i = 0; i < count && c->status == TERN_OK; i++) {
         const place member = {keyed ? tern_cursor_text(c) : (tern_text){"", 0}, at, at->depth + 1,
-                              at->options};
+                              at->options, at->reader};
         understood |= text_is(member.key, "active") ||
                       (text_is(member.key, "backend") && text_is(at->key, "fmm"));
         read_value(c, &member);
@@ -111,8 +116,8 @@ static void read_members(tern_cursor *c, const place *at, bool keyed)
         tern_cursor_defer(c, "the unknown module %.*s", text_shown(at->key), at->key.bytes);
 }
 
-void tern_tpr_read_tree(tern_cursor *c, tern_parameters *options)
+void tern_tpr_read_tree(tpr_reader *r, bool settings)
 {
-    const place root = {{"", 0}, NULL, 0, options};
-    read_members(c, &root, true);
+    const place root = {{"", 0}, NULL, 0, settings ? &r->input->parameters : NULL, r};
+    read_members(&r->cursor, &root, true);
 }

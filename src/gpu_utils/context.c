@@ -138,6 +138,14 @@ const char *tern_describe_fault(tern_fault fault)
         return "the barostat would scale the box by over 10% at once";
     case FAULT_CUSTOM:
         return "a custom force, or its energy or virial, is not finite or exceeds 8e9";
+    case FAULT_MODEL:
+        return "an atom of the model is not finite or has no form factor, or its B or U with the "
+               "blur is not positive or is over 10000";
+    case FAULT_BRICKS:
+        return "the model's atoms are wider than there is memory for; raise reserved_b";
+    case FAULT_GUIDE:
+        return "the force from the guiding map is not finite or exceeds 8e9, or its energy 1e12; "
+               "lower density-guided-simulation-force-constant";
     case FAULT_BIAS:
         return "the energy or force of a bias is not finite or exceeds 8e9";
     case FAULT_OFF_GRID:
@@ -163,7 +171,7 @@ tern_status tern_context_wait(tern_context *ctx)
     TERN_TRY(tern_download(ctx, &faults, ctx->faults, sizeof faults));
     TERN_TRY(reset_faults(ctx));
     ctx->reported = (tern_fault)faults.first;
-    return tern_fail(ctx,
-                     faults.first == FAULT_LIST_OVERFLOW ? TERN_ERR_OVERFLOW : TERN_ERR_UNSTABLE,
-                     "%s", tern_describe_fault(ctx->reported));
+    const bool lacks_room = faults.first == FAULT_LIST_OVERFLOW || faults.first == FAULT_BRICKS;
+    return tern_fail(ctx, lacks_room ? TERN_ERR_OVERFLOW : TERN_ERR_UNSTABLE, "%s",
+                     tern_describe_fault(ctx->reported));
 }

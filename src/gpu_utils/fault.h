@@ -17,7 +17,10 @@ typedef enum tern_fault {
     FAULT_BOX,
     FAULT_SCALING,
     FAULT_CUSTOM,
-    /* Those of collective variables come last. */
+    FAULT_MODEL,
+    FAULT_BRICKS,
+    /* Those of biases come last. */
+    FAULT_GUIDE,
     FAULT_BIAS,
     FAULT_OFF_GRID,
     FAULT_PULLED_APART,

@@ -61,7 +61,7 @@ static bool examine(const autopsy_request *r, tern_pool *scratch, int64_t last)
         return false;
     if (r->keep)
         r->keep(r->data, &a.good);
-    if (ctx->reported >= FAULT_BIAS && r->engine->steering) {
+    if (ctx->reported >= FAULT_GUIDE && r->engine->steering) {
         tern_steering_blame(r->engine->steering, ctx->reported, a.failed_step);
         return true;
     }

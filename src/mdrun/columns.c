@@ -34,6 +34,7 @@ static void add_potential(const tern_run_input *input, energy_columns *c)
     present[TERN_TERM_MESH] = model->coulomb == TERN_COULOMB_EWALD;
     present[TERN_TERM_LJ_MESH] = model->lj_mesh != TERN_LJ_MESH_NONE;
     present[TERN_TERM_PULL] = input->parameters.pull != NULL;
+    present[TERN_TERM_DENSITY] = input->parameters.guide != NULL;
     for (tern_term term = 0; term < TERN_TERM_COUNT; term++)
         if (present[term] && !tern_term_describe(term)->silent)
             add(c, (int32_t)term, tern_term_describe(term)->name, energy_unit);

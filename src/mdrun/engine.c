@@ -161,6 +161,10 @@ static tern_status create_steering(tern_engine *self, const engine_request *r)
 {
     TERN_TRY(tern_steering_create(self->pbc, r->input, r->script, &self->steering));
     self->forces->steering = self->steering;
+    if (r->input->parameters.guide) {
+        self->schedule.guide_interval = r->input->parameters.guide->interval;
+        self->schedule.guide_origin = r->input->parameters.first_step;
+    }
     if (self->steering && !r->embedded) {
         self->schedule.table_count = self->steering->interval_count;
         self->schedule.table_intervals = self->steering->intervals;

@@ -170,8 +170,7 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
     if (self->steering) {
         begin_stage(ctx, timer, ACTIVITY_BIASES);
         TERN_TRY(tern_branch_open(ctx, BRANCH_BIASES));
-        TERN_TRY(tern_steering_add(self->steering, self->workspace, x, step, flags,
-                                   plan & PLAN_WRITE_BIASES));
+        TERN_TRY(tern_steering_add(self->steering, self->workspace, x, step, flags, plan));
         TERN_TRY(tern_branch_close(ctx));
     }
     if (self->pme || self->lj_pme) {

@@ -55,6 +55,11 @@ static tern_status adapt_input(md_loop *loop)
 {
     if (loop->kind == RUN_DYNAMICS)
         return TERN_OK;
+    const tern_guide *guide = loop->given->guide;
+    if (guide && (guide->interval > 1 || (guide->adapts && loop->kind == RUN_MINIMISATION)))
+        return tern_fail(loop->pool.ctx, TERN_ERR_UNSUPPORTED,
+                         "a minimisation or a rerun needs density-guided-simulation-nst = 1, and a "
+                         "minimisation no adaptive-force-scaling");
     drop_dynamics(loop);
     if (loop->kind == RUN_MINIMISATION)
         return tern_minimiser_input(&loop->pool, &loop->input);

@@ -69,6 +69,8 @@ step_plan tern_plan_step(const run_schedule *s, int64_t step)
     step_plan plan = plan_work(s, step);
     for (size_t k = 0; k < s->table_count; k++)
         plan |= when(due(step, s->table_intervals[k]), PLAN_WRITE_BIASES);
+    plan |= when(s->guide_interval > 1 && !due(step - s->guide_origin, s->guide_interval),
+                 PLAN_UNGUIDED);
     const step_plan in_between = PLAN_WRITE_F | PLAN_PAIRS_BEFORE_SITES | PLAN_MOMENTUM |
                                  PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER;
     return plan |

@@ -29,6 +29,7 @@ enum {
     PLAN_REMEMBER_LIST = 1 << 19,    /* keep what this search or pruning saw, for a checkpoint */
     PLAN_SITES_IN_UPDATE = 1 << 20,  /* it spreads their forces and places them */
     PLAN_WRITE_BIASES = 1 << 21,     /* rows of their files, and hills */
+    PLAN_UNGUIDED = 1 << 22,         /* a guiding map has no force */
     PLAN_KICK = 1 << 24,             /* md-vv: the last step is finished with this one's forces */
     PLAN_CHAIN = 1 << 25,            /* and with the second half of its Nose-Hoover coupling */
     PLAN_WRITE_TRAJECTORY = PLAN_WRITE_X | PLAN_WRITE_V | PLAN_WRITE_F,
@@ -50,6 +51,8 @@ typedef struct run_schedule {
     bool remembers_lists;    /* any step may */
     int64_t checkpoint_step; /* another that does, or -1 */
     int64_t list_origin;     /* of the first search, which may precede a resumed run */
+    int32_t guide_interval;  /* counted from `guide_origin` */
+    int64_t guide_origin;
     size_t table_count;
     const int32_t *table_intervals; /* of PLAN_WRITE_BIASES */
 } run_schedule;

@@ -47,6 +47,20 @@ static tern_status add_pull(run_steering *self, const request *r)
     return self->pool.status;
 }
 
+static tern_status add_guide(run_steering *self, const tern_run_input *input)
+{
+    const tern_parameters *p = &input->parameters;
+    tern_mrc *file = NULL;
+    tern_status status = tern_mrc_read(self->pool.ctx, p->guide->map, &file);
+    if (status == TERN_OK)
+        status = tern_guide_create(self->pool.ctx, p->guide, tern_mrc_map(file), &input->system,
+                                   p->time_step, &self->guide);
+    tern_mrc_destroy(file);
+    self->guide_state = self->state_count;
+    self->state_count += GUIDE_STATE;
+    return status;
+}
+
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     run_steering *self = object;
@@ -59,6 +73,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->intervals = tern_pool_host(&self->pool, PULL_TABLES + file_count, sizeof(int32_t));
     TERN_TRY(self->pool.status);
     TERN_TRY(self->pull ? add_pull(self, r) : TERN_OK);
+    TERN_TRY(r->input->parameters.guide ? add_guide(self, r->input) : TERN_OK);
     for (size_t k = 0; k < file_count; k++) {
         const number_table *table = &r->script->files[k].table;
         uint64_t words[DIGEST_SIZE / sizeof(uint64_t)];
@@ -72,6 +87,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
 static void release(void *object)
 {
     run_steering *self = object;
+    tern_guide_destroy(self->guide);
     tern_colvars_destroy(self->scripted.colvars);
     tern_colvars_destroy(self->pulled.colvars);
 }
@@ -82,7 +98,7 @@ tern_status tern_steering_create(const tern_pbc *pbc, const tern_run_input *inpu
                                  const plumed_script *script, run_steering **out)
 {
     const request r = {pbc, input, script && script->set.variable_count > 0 ? script : NULL};
-    return r.script || input->parameters.pull
+    return r.script || input->parameters.pull || input->parameters.guide
                ? tern_object_create(pbc->pool.ctx, &steering_class, &r, out)
                : TERN_OK;
 }
@@ -118,8 +134,11 @@ static tern_status add_averages(const run_steering *self, tern_step step)
 
 /* As in GROMACS, PLUMED's energy is no part of the potential, and its virial is of the pressure. */
 tern_status tern_steering_add(run_steering *self, tern_workspace *workspace, const tern_vec3 *x,
-                              tern_step step, uint32_t flags, bool reports)
+                              tern_step step, uint32_t flags, step_plan plan)
 {
+    const bool reports = plan & PLAN_WRITE_BIASES;
+    if (self->guide && !(plan & PLAN_UNGUIDED))
+        TERN_TRY(tern_guide_add(self->guide, workspace, x, flags, self->state + self->guide_state));
     tern_moment moment = {step, self->time_origin, self->time_step, flags, TERN_TERM_PULL};
     if (self->pull) {
         TERN_TRY(tern_colvars_evaluate(self->pulled.colvars, x, &moment, self->state));
@@ -187,6 +206,8 @@ tern_named_array *tern_steering_describe(const run_steering *self, const double 
         checkpoint->pull_group_count = (size_t)self->pull->set.centre_count;
         checkpoint->pull_centres = state;
     }
+    if (self->guide)
+        checkpoint->guide_scaling = state + self->guide_state;
     if (self->sum_count > 0)
         *arrays++ = sums_of(self, state);
     if (!self->script)
@@ -234,6 +255,9 @@ tern_status tern_steering_resume(run_steering *self, const tern_cpt *cpt, const 
         if (isfinite(centre[0] + centre[1] + centre[2]))
             TERN_TRY(tern_copy(ctx, self->state + k, centre, 3 * sizeof *centre));
     }
+    if (self->guide && c->guide_scaling)
+        TERN_TRY(tern_copy(ctx, self->state + self->guide_state, c->guide_scaling,
+                           GUIDE_STATE * sizeof *self->state));
     TERN_TRY(load(ctx, cpt, sums_of(self, self->state)));
     for (int32_t k = 0; self->script && k < self->script->set.bias_count; k++)
         TERN_TRY(load(ctx, cpt, tern_steering_bias(self, self->state, k)));

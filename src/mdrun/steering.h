@@ -1,4 +1,4 @@
-/* The biases of a run: its pulling, and a PLUMED input that runs on the device.
+/* The biases of a run: its pulling, its guiding map, and a PLUMED input that runs on the device.
  *
  * Their state lies in the engine's block, so snapshots and checkpoints hold it. A frame's report
  * has the pull's results, their two averages, and then the script's results. */
@@ -7,6 +7,8 @@
 
 #include <tern/checkpoint.h>
 
+#include "density/guide.h"
+#include "mdrun/plan.h"
 #include "plumed/script.h"
 
 enum { PULL_POSITIONS, PULL_FORCES, PULL_TABLES };
@@ -22,6 +24,8 @@ typedef struct run_steering {
     const tern_pull *pull;
     const plumed_script *script;
     steered_set pulled, scripted;
+    map_guide *guide;
+    size_t guide_state;
     size_t sums, sum_count; /* the state of the averages */
     double *averages;
     size_t state_count, report_count;
@@ -40,9 +44,9 @@ void tern_steering_destroy(run_steering *self);
 /* Queues the start of the centres that follow their last place. */
 tern_status tern_steering_start(run_steering *self, const tern_vec3 *x);
 
-/* Queues a step's forces. Only a step that `reports` adds hills. */
+/* Queues a step's forces. Only one with PLAN_WRITE_BIASES adds hills. */
 tern_status tern_steering_add(run_steering *self, tern_workspace *workspace, const tern_vec3 *x,
-                              tern_step step, uint32_t flags, bool reports);
+                              tern_step step, uint32_t flags, step_plan plan);
 
 /* Queues the copy of the last step's report. */
 tern_status tern_steering_send(const run_steering *self, double *report);

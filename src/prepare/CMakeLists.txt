@@ -7,6 +7,7 @@ tern_add_module(prepare
     functions.c
     geometry.c
     groups.c
+    guide.c
     interactions.c
     leap.c
     library.c

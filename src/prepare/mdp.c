@@ -55,7 +55,7 @@ void tern_mdp_read(preparer *p)
         line.key = tern_mdp_check_key(p, line.key);
         const mdp_line *earlier = find(p, line.key);
         if (earlier)
-            tern_mistake(p, "%.60s is also set in line %d", line.key, earlier->at.line);
+            tern_mistake(p, "%.90s is also set in line %d", line.key, earlier->at.line);
         add(p, line);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "prepare/preparer.h"
 
-enum { MAX_KEY_SIZE = 64 };
+enum { MAX_KEY_SIZE = 96 };
 
 static inline char lower_case(char letter)
 {

@@ -24,6 +24,15 @@ static const char *const known_keys[] = {
     "pull-ncoords pull-group#-name pull-group#-weights pull-group#-pbcatom pull-coord#-type "
     "pull-coord#-geometry pull-coord#-groups pull-coord#-dim pull-coord#-origin pull-coord#-vec "
     "pull-coord#-start pull-coord#-init pull-coord#-rate pull-coord#-k",
+    "density-guided-simulation-group density-guided-simulation-similarity-measure "
+    "density-guided-simulation-atom-spreading-weight density-guided-simulation-force-constant "
+    "density-guided-simulation-gaussian-transform-spreading-width density-guided-simulation-nst "
+    "density-guided-simulation-gaussian-transform-spreading-range-in-multiples-of-width "
+    "density-guided-simulation-reference-density-filename "
+    "density-guided-simulation-normalize-densities density-guided-simulation-shift-vector "
+    "density-guided-simulation-adaptive-force-scaling "
+    "density-guided-simulation-adaptive-force-scaling-time-constant "
+    "density-guided-simulation-transformation-matrix",
     /* Those that have no effect on a run that is accepted. */
     "bd-fric niter fcstep nbfgscorr rtpi rcoulomb-switch table-extension shake-sor lincs-warnangle "
     "print-nose-hoover-chain-variables QMMM-grps acc-grps deform-init-flow user#-grps userint# "
@@ -43,7 +52,7 @@ static const char *const known_keys[] = {
     "rot-nstrout rot-nstsout rot-ngroups rot-group# rot-type# rot-massw# rot-vec# rot-pivot# "
     "rot-rate# rot-k# rot-slab-dist# rot-min-gauss# rot-eps# rot-fit-method# rot-potfit-* "
     "swap-frequency iontypes iontype#* split-group# massw-split# solvent-group cyl#* coupl-steps "
-    "bulk-offsetA bulk-offsetB threshold density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* "
+    "bulk-offsetA bulk-offsetB threshold qmmm-cp2k-* colvars-* nnpot-* "
     "fmm-*",
     /* Obsolete ones. */
     "title cpp domain-decomposition andersen-seed dihre dihre-fc dihre-tau nstdihreout "
@@ -135,9 +144,9 @@ const char *tern_mdp_check_key(preparer *p, const char *key)
     if (distance > 1 && closest_key(squashed, 0, true, best) == 0)
         return key;
     if (distance <= reach)
-        tern_mistake(p, "there is no option %.60s; did you mean %s?", key, best);
+        tern_mistake(p, "there is no option %.90s; did you mean %s?", key, best);
     else
-        tern_mistake(p, "there is no option %.60s", key);
+        tern_mistake(p, "there is no option %.90s", key);
     return key;
 }
 
@@ -158,7 +167,7 @@ void tern_mdp_check_features(preparer *p)
 {
     char features[] = "mts awh rotation free-energy simulated-tempering nwall swapcoords IMD-group "
                       "QMMM adress implicit-solvent cos-acceleration deform accelerate morse "
-                      "energygrp-excl energygrp-table density-guided-simulation-active "
+                      "energygrp-excl energygrp-table "
                       "qmmm-cp2k-active colvars-active nnpot-active fmm-backend";
     char *rest = features;
     for (const char *key; (key = tern_text_word(&rest));)

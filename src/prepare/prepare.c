@@ -56,9 +56,9 @@ static void read_system(preparer *p)
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     static void (*const stages[])(preparer *) = {
-        tern_find_library, tern_mdp_read,      read_system,
-        tern_make_groups,  tern_make_coupling, tern_anchor_restraints,
-        tern_make_state,   tern_choose_mesh,   tern_make_pull};
+        tern_find_library,  tern_mdp_read,          read_system,     tern_make_groups,
+        tern_make_coupling, tern_anchor_restraints, tern_make_state, tern_choose_mesh,
+        tern_make_pull,     tern_make_guide};
     tern_prepared *self = object;
     tern_context *ctx = scratch->ctx;
     preparer p = {.pool = &self->pool,

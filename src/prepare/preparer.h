@@ -155,5 +155,6 @@ void tern_anchor_restraints(preparer *p);
 void tern_make_state(preparer *p);
 void tern_choose_mesh(preparer *p);
 void tern_make_pull(preparer *p);
+void tern_make_guide(preparer *p);
 
 #endif

@@ -52,6 +52,9 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     if (input->parameters.pull)
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
                          "a potential cannot take pull = yes; see colvars.h");
+    if (input->parameters.guide)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "a potential cannot take density-guided-simulation-active = true");
     const size_t n = input->system.atom_count;
     self->x = tern_pool_buffer(&self->pool, n, sizeof *self->x);
     self->listed_x = tern_pool_buffer(&self->pool, n, sizeof *self->listed_x);

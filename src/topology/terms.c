@@ -41,6 +41,7 @@ const tern_term_info *tern_term_describe(tern_term term)
         [TERN_TERM_Z_RESTRAINT] = {"Angle Rest. Z", 2, 3, .joins = false},
         [TERN_TERM_DIHEDRAL_RESTRAINT] = {"Dih. Rest.", 4, 3, .joins = false},
         [TERN_TERM_PULL] = {"COM Pull En.", .atom_count = 0},
+        [TERN_TERM_DENSITY] = {"Dens. fitting", .atom_count = 0},
         [TERN_TERM_CUSTOM] = {"Custom", .atom_count = 0},
     };
     return (unsigned)term < TERN_TERM_COUNT ? &terms[term] : NULL;

@@ -199,6 +199,43 @@ TEST_P(Allocation, InANeighbourSearch)
     });
 }
 
+TEST_P(Allocation, InAGuidedRun)
+{
+    use("tests/fileio/data/guided.tpr");
+    tern_guide guide = *settings.guide;
+    guide.map = "tests/fileio/data/maps/float.mrc";
+    settings.guide = &guide;
+    shorten();
+    settings.pair_model.coulomb = TERN_COULOMB_REACTION_FIELD;
+    settings.list_radius = 1.3;
+    settings.step_count = 0;
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
+TEST_P(Allocation, InReservingADensityAndNeverAfter)
+{
+    tern_density_options how = TERN_DENSITY_OPTIONS_INIT;
+    how.atom_count = 1, how.cell = {{9, 9, 9}, {90, 90, 90}}, how.form_count = 1;
+    how.size[0] = how.size[1] = how.size[2] = 10;
+    how.forms = tern_form_factors(TERN_RADIATION_X_RAY) + 6;
+    const Buffer<tern_vec3> x(ctx, std::vector{tern_vec3{1, 2, 3}});
+    const Buffer<int32_t> forms(ctx, std::vector{0});
+    const Buffer<float> b(ctx, std::vector{20.0f}), map(ctx, 1000), slope(ctx, 1);
+    const tern_model model = {x, forms, b, nullptr, nullptr};
+    const tern_model_gradient gradient = {nullptr, slope, nullptr, nullptr};
+    Owned<tern_density> density(tern_density_destroy);
+    ok(tern_density_create(ctx, &how, density.out()));
+    const long made = allocations.made;
+    ok(tern_density_compute(density, &model, map));
+    ok(tern_density_gradient(density, &model, map, &gradient));
+    EXPECT_EQ(allocations.made, made);
+    EXPECT_LT(slope.read()[0], 0);
+    fail_each([&](tern_context *own) {
+        Owned<tern_density> other(tern_density_destroy);
+        return tern_density_create(own, &how, other.out());
+    });
+}
+
 ON_BOTH_BACKENDS(Allocation);
 
 } // namespace

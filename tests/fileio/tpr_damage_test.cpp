@@ -262,7 +262,7 @@ TEST_F(TprDamage, RefusesAModuleThatHasNoSwitch)
 TEST_F(TprDamage, NamesTheFirstReasonsWhenThereAreTooMany)
 {
     Parts parts("refused/many.tpr");
-    for (const char *module : {"density-guided-simulation", "qmmm-cp2k", "colvars", "nnpot"})
+    for (const char *module : {"qmmm-cp2k", "colvars", "nnpot"})
         parts.activate(module);
     parts.replace(packed("electric-field"), packed(std::string(200, 'e')));
     parts.replace(packed("inactive"), packed("exafmm"));

@@ -5,7 +5,7 @@ target_include_directories(fuzz_target PRIVATE ${PROJECT_SOURCE_DIR}/api ${PROJE
 target_compile_options(fuzz_target PRIVATE -fsanitize=${TERN_SANITIZE} -g)
 
 add_custom_target(fuzzers)
-foreach(kind tpr cpt xtc trr gro edr dat ndx hills top mdp pdb g96 system state integrator)
+foreach(kind tpr cpt xtc trr gro edr dat ndx hills top mdp pdb g96 system state integrator mrc)
     add_executable(fuzz_${kind})
     target_link_libraries(fuzz_${kind} PRIVATE fuzz_target tern_static ${TERN_MD_LIBRARY})
     target_link_options(fuzz_${kind} PRIVATE -fsanitize=fuzzer)

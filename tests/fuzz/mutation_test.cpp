@@ -37,7 +37,7 @@ TEST_P(Mutation, AReaderAcceptsOrNamesTheFile)
 INSTANTIATE_TEST_SUITE_P(, Mutation,
                          testing::Values("tpr", "cpt", "xtc", "trr", "gro", "edr", "dat", "ndx",
                                          "hills", "top", "mdp", "pdb", "g96", "system", "state",
-                                         "integrator"),
+                                         "integrator", "mrc"),
                          [](const auto &p) { return p.param; });
 
 } // namespace

@@ -11,6 +11,7 @@
 
 #include <tern/checkpoint.h>
 #include <tern/gpu_utils.h>
+#include <tern/map.h>
 #include <tern/mdrun.h>
 #include <tern/prepare.h>
 #include <tern/trajectory.h>
@@ -53,6 +54,7 @@ public:
                                        ? tern_plumed_check(ctx, small_input(), path.c_str())
                                    : kind == "ndx"   ? index(path)
                                    : kind == "hills" ? hills(path)
+                                   : kind == "mrc"   ? map(path)
                                    : kind == "edr"   ? energies(path)
                                                      : trajectory(path);
         if (kind == "dat" && status == TERN_ERR_IO && !contains(tern_context_message(ctx), path))
@@ -175,6 +177,21 @@ private:
             }
         }
         tern_cpt_destroy(cpt);
+        return status;
+    }
+
+    tern_status map(const std::string &path)
+    {
+        tern_mrc *mrc = nullptr;
+        const tern_status status = tern_mrc_read(ctx, path.c_str(), &mrc);
+        if (mrc) {
+            const tern_map &m = *tern_mrc_map(mrc);
+            touch(m.values, size_t(m.size[0]) * size_t(m.size[1]) * size_t(m.size[2]));
+            for (int k = 0; k < 3; k++)
+                demand(m.size[k] > 0 && m.sampling[k] > 0 && std::isfinite(m.origin[k]),
+                       "the map has no geometry");
+        }
+        tern_mrc_destroy(mrc);
         return status;
     }
 

@@ -95,6 +95,9 @@ def describe_parameters(system):
         for name in ("times", "temperatures"):
             course[name] = array(course[name], ctypes.c_double, course["point_count"]).tolist()
     p["pull"] = describe_pull(p["pull"]) if p["pull"] else None
+    if p["guide"]:
+        guide = p["guide"] = fields(api.tern_guide.from_address(p["guide"]))
+        guide["atoms"] = array(guide["atoms"], ctypes.c_int32, guide["atom_count"])
     if p["piston"]["kind"] != api.TERN_BAROSTAT_C_RESCALE:
         del p["piston"]["temperature"]
     if p["integrator"] >= api.TERN_INTEGRATOR_STEEPEST_DESCENT:

@@ -110,6 +110,16 @@ def test_radial_distribution(device, example, peptide, tmp_path):
     assert (tmp_path / "rdf.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_fit_density(device, example, tmp_path, monkeypatch):
+    pytest.importorskip("matplotlib")
+    monkeypatch.chdir(tmp_path)
+    e = example("fit_density")
+    rows = e.fit(2500, device)
+    e.plot(rows, tmp_path / "fit.png")
+    assert rows[0, 1] < 0.6 and rows[-1, 1] > 0.97 and rows[-1, 2] < 1.5
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_c_neighbours():
     assert compiled("neighbours").tolist() == [12, 6, 24, 12, 24, 8]
 

@@ -1,0 +1,116 @@
+"""Times model densities beside gemmi, and density-guided runs beside GROMACS.
+
+density.py model    needs gemmi
+density.py guided   needs a GPU, gmx 2026 and the benchmark suite
+
+Each builds on build/. SUITE may name the suite's folder, and INPUTS one that holds the program
+made from density.c, for a machine without a compiler.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import ternmd
+from ternmd.density import Calculator, Map, Model
+
+ROOT = Path(__file__).resolve().parents[1]
+SUITE = Path(os.environ.get("SUITE", ROOT.parent / "shared/bench"))
+CORES = sorted(os.sched_getaffinity(0))
+
+
+def run(folder: Path, *words: object) -> str:
+    return subprocess.run(
+        list(map(str, words)), cwd=folder, check=True, capture_output=True, text=True
+    ).stdout
+
+
+def globule(count: int) -> Any:
+    """A ball of a protein's heavy atoms, in a cell like that of PDB entry 2FVD at 2,500."""
+    import gemmi
+
+    random, scale, residue = np.random.default_rng(1), (count / 2500) ** (1 / 3), gemmi.Residue()
+    ways = random.normal(size=(count, 3))
+    radii = 22 * scale * random.random((count, 1)) ** (1 / 3)
+    for place in radii * ways / np.linalg.norm(ways, axis=1, keepdims=True):
+        atom = gemmi.Atom()
+        atom.element = gemmi.Element(int(random.choice([6, 7, 8, 16], p=[0.63, 0.17, 0.19, 0.01])))
+        atom.pos, atom.b_iso = gemmi.Position(*place.astype("f")), random.uniform(15, 55)
+        residue.add_atom(atom)
+    chain, model, structure = gemmi.Chain("A"), gemmi.Model(1), gemmi.Structure()
+    chain.add_residue(residue)
+    model.add_chain(chain)
+    structure.add_model(model)
+    structure.cell = gemmi.UnitCell(54 * scale, 71 * scale, 72 * scale, 90, 90, 90)
+    structure.spacegroup_hm = "P 1"
+    return structure
+
+
+def time_model(folder: Path, timer: Path, count: int) -> None:
+    import gemmi
+
+    structure, peer = globule(count), gemmi.DensityCalculatorX()
+    peer.d_min = 2
+    peer.grid.setup_from(structure)
+    times = timeit.repeat(lambda: peer.put_model_density_on_grid(structure[0]), number=1, repeat=5)
+    model, calculator = Model.from_gemmi(structure), Calculator.from_gemmi(structure, d_min=2)
+    error = np.abs(calculator(model) - peer.grid.array).max() / peer.grid.array.max()
+    np.column_stack([model.positions, model.b, model.elements]).astype("f").tofile(folder / "atoms")
+    grid = "atoms", *calculator.cell[:3], *calculator.size
+    cpu = run(folder, timer, "cpu", *grid).split()
+    gpu = run(folder, timer, "gpu", *grid).split() if ternmd.has_gpu() else [""] * 3
+    cells = count, " × ".join(map(str, calculator.size)), f"{1e3 * np.median(times):.3g}"
+    print("", *cells, *cpu[:2], *gpu, f"{error:.1e}", "", sep=" | ", flush=True)
+
+
+def models(folder: Path) -> None:
+    timer, library = Path(os.environ.get("INPUTS", folder)) / "density", ROOT / "build/lib"
+    if not timer.exists():
+        linking = f"-L{library}", "-ltern", f"-Wl,-rpath,{library}"
+        run(ROOT, "cc", "-O2", "-Iapi", "bench/density.c", *linking, "-o", timer)
+    os.sched_setaffinity(0, CORES[:1])
+    print("| Atoms | Grid | gemmi | One core | Its gradient | GPU | Its gradient | MB | Error |")
+    for count in (2500, 100000):
+        time_model(folder, timer, count)
+
+
+def guided(folder: Path) -> None:
+    """The protein of amber-24k is held in its own map, of 1 Å voxels."""
+    source = SUITE / "dhfr-amber"
+    system = ternmd.load_gromacs(source / "topol.top", source / "conf.gro", source / "grompp.mdp")
+    x = 10 * system.positions[: np.argmax(system.labels["residue"] == "SOL")]
+    model = Model(x, np.full(len(x), 6), np.full(len(x), 300.0))
+    cell = (64, 64, 64)
+    Map(Calculator(cell, size=cell)(model), cell).write(folder / "reference.mrc")
+    print("| Measure | Tern | GROMACS | Ratio |")
+    for measure, k in (
+        ("inner-product", 1e9),
+        ("relative-entropy", 1e3),
+        ("cross-correlation", 1e4),
+    ):
+        options = {"active": "yes", "similarity-measure": measure, "force-constant": k}
+        options["reference-density-filename"] = folder / "reference.mrc"
+        lines = (f"density-guided-simulation-{key} = {value}\n" for key, value in options.items())
+        (folder / "grompp.mdp").write_text((source / "grompp.mdp").read_text() + "".join(lines))
+        sources = "-c", source / "conf.gro", "-p", source / "topol.top"
+        run(folder, "gmx", "grompp", *sources, "-maxwarn", 1, "-o", measure)
+        timed = "-nsteps", -1, "-maxh", 2 / 3600, "-resethway", "-noconfout"
+        mdrun = "taskset", "-c", CORES[0], ROOT / "build/bin/mdrun"
+        run(folder, *mdrun, "-deffnm", measure, "-nb", "gpu", *timed)
+        ours = float((folder / f"{measure}.log").read_text().split("Performance:")[1].split()[0])
+        best = run(folder, SUITE / "gromacs-best", f"{measure}.tpr", min(len(CORES), 16), 1.5)
+        theirs = float(best.splitlines()[-1].split()[1])
+        print(f"| {measure} | {ours:.0f} | {theirs:.1f} | {ours / theirs:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] not in (["model"], ["guided"]):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        (models if sys.argv[1] == "model" else guided)(Path(scratch))
