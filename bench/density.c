@@ -63,7 +63,7 @@ int main(int count, char **words)
                                           NULL};
     for (int adjoint = 0; adjoint < 2; adjoint++) {
         double times[GPU_TURNS];
-        const int turns = gpu ? GPU_TURNS : CPU_TURNS;
+        const int turns = gpu ? GPU_TURNS : how.atom_count < 10000 ? CPU_TURNS : 1;
         for (int turn = 0; turn < turns; turn++) {
             const double began = milliseconds();
             check(ctx, adjoint ? tern_density_gradient(density, &model, map, &gradient)

@@ -56,9 +56,11 @@ def time_model(folder: Path, timer: Path, count: int) -> None:
     import gemmi
 
     structure, peer = globule(count), gemmi.DensityCalculatorX()
-    peer.d_min = 2
+    peer.d_min, turns = 2, 9 if count < 10000 else 1
     peer.grid.setup_from(structure)
-    times = timeit.repeat(lambda: peer.put_model_density_on_grid(structure[0]), number=1, repeat=5)
+    times = timeit.repeat(
+        lambda: peer.put_model_density_on_grid(structure[0]), number=1, repeat=turns
+    )
     model, calculator = Model.from_gemmi(structure), Calculator.from_gemmi(structure, d_min=2)
     error = np.abs(calculator(model) - peer.grid.array).max() / peer.grid.array.max()
     np.column_stack([model.positions, model.b, model.elements]).astype("f").tofile(folder / "atoms")
@@ -80,6 +82,17 @@ def models(folder: Path) -> None:
         time_model(folder, timer, count)
 
 
+def speed(folder: Path, *command: object) -> float:
+    run(folder, *command, "-deffnm", "timed", "-resethway", "-noconfout")
+    return float((folder / "timed.log").read_text().split("Performance:")[1].split()[0])
+
+
+def peer_speed(folder: Path, name: str, ranks: int) -> float:
+    """Nearly all its time goes to the density, which has one thread in each rank."""
+    layout = "-ntmpi", ranks, "-ntomp", len(CORES) // ranks, "-nb", "gpu", "-notunepme"
+    return speed(folder, "gmx", "mdrun", "-s", name, *layout, "-nsteps", 20 if ranks == 1 else 60)
+
+
 def guided(folder: Path) -> None:
     """The protein of amber-24k is held in its own map, of 1 Å voxels."""
     source = SUITE / "dhfr-amber"
@@ -88,7 +101,7 @@ def guided(folder: Path) -> None:
     model = Model(x, np.full(len(x), 6), np.full(len(x), 300.0))
     cell = (64, 64, 64)
     Map(Calculator(cell, size=cell)(model), cell).write(folder / "reference.mrc")
-    print("| Measure | Tern | GROMACS | Ratio |")
+    print("| Measure | Tern | GROMACS | Its ranks | Ratio |")
     for measure, k in (
         ("inner-product", 1e9),
         ("relative-entropy", 1e3),
@@ -100,13 +113,12 @@ def guided(folder: Path) -> None:
         (folder / "grompp.mdp").write_text((source / "grompp.mdp").read_text() + "".join(lines))
         sources = "-c", source / "conf.gro", "-p", source / "topol.top"
         run(folder, "gmx", "grompp", *sources, "-maxwarn", 1, "-o", measure)
-        timed = "-nsteps", -1, "-maxh", 2 / 3600, "-resethway", "-noconfout"
         mdrun = "taskset", "-c", CORES[0], ROOT / "build/bin/mdrun"
-        run(folder, *mdrun, "-deffnm", measure, "-nb", "gpu", *timed)
-        ours = float((folder / f"{measure}.log").read_text().split("Performance:")[1].split()[0])
-        best = run(folder, SUITE / "gromacs-best", f"{measure}.tpr", min(len(CORES), 16), 1.5)
-        theirs = float(best.splitlines()[-1].split()[1])
-        print(f"| {measure} | {ours:.0f} | {theirs:.1f} | {ours / theirs:.1f} |", flush=True)
+        ours = speed(folder, *mdrun, "-s", measure, "-nb", "gpu", "-nsteps", 10000)
+        theirs, ranks = max((peer_speed(folder, measure, n), n) for n in (1, len(CORES)))
+        print(
+            f"| {measure} | {ours:.0f} | {theirs:.1f} | {ranks} | {ours / theirs:.1f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

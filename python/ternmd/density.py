@@ -116,16 +116,17 @@ class Calculator(Module):
         super().__init__(threads)
         if (d_min is None) == (size is None) or not rate > 0:
             raise ValueError("a grid needs either d_min or size, and a positive rate")
-        table: Any = radiation
-        self._table = form_factors(table) if isinstance(table, str) else np.array(table, "float32")
+        given: Any = radiation
+        self._table = np.array(form_factors(given) if isinstance(radiation, str) else given, "f")
         require_shape("the form factors", self._table.shape, (-1, 2, api.TERN_GAUSSIANS))
         self._operators = symmetry(operators)
         how = self._options = options("density", cell=unit_cell(cell), blur=blur, cutoff=cutoff)
         how.operator_count, how.operators = len(self._operators), addressof(self._operators)
         if size is None:
-            context, spacing, size = Context(HOST, 1), (d_min or 0) / (2 * rate), (c_int32 * 3)()
+            context, spacing, found = Context(HOST, 1), (d_min or 0) / (2 * rate), (c_int32 * 3)()
             listed = how.operator_count, how.operators
-            context.check(api.tern_density_size(context, byref(how.cell), spacing, *listed, size))
+            context.check(api.tern_density_size(context, byref(how.cell), spacing, *listed, found))
+            size = list(found)
         how.size = self.size = whole_numbers(size, "size")
         self.cell = (*how.cell.lengths, *how.cell.angles)
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from .report import Findings
 from .runs import ROOT, Lab, call, existing
 
-READERS = ("tpr", "cpt", "xtc", "trr", "gro", "edr", "dat", "ndx", "hills")
-READERS += ("top", "mdp", "pdb", "g96", "system", "state", "integrator", "mrc")
+READERS = ["tpr", "cpt", "xtc", "trr", "gro", "edr", "dat", "ndx", "hills"]
+READERS += ["top", "mdp", "pdb", "g96", "system", "state", "integrator", "mrc"]
 # What is checked, the program, and its tests. Those that end in / run on the device.
 SUITES = (
     ("Bonded terms and restraints: finite differences", "bonded", "Bonded.*/"),

@@ -191,8 +191,7 @@ tern_status tern_density_gradient(tern_density *self, const tern_model *model, c
     TERN_TRY(self->operator_count ? add_mates(self, slopes, self->spare) : TERN_OK);
     const adjoint_args args = {self->view, self->operator_count ? self->spare : slopes, *gradient};
     if (on_gpu(self))
-        return TERN_IF_CUDA(tern_adjoint_cuda(ctx, &args, self->view.lists.atom_count),
-                            tern_cuda_missing(ctx));
+        return TERN_IF_CUDA(tern_adjoin_model_cuda(ctx, &args), tern_cuda_missing(ctx));
     SIMD_PICK(ctx, tern_model_loops).adjoin(&args, ctx->threads);
     return TERN_OK;
 }

@@ -182,46 +182,6 @@ TERN_INLINE void store_gradient(const tern_model_gradient *g, int32_t atom, cons
                                   : 0.0f;
 }
 
-/* A warp takes an atom, and each lane some of its rows. */
-TERN_INLINE void adjoint_item(const adjoint_args *a, int32_t atom)
-{
-    const density_view *view = &a->view;
-    const int32_t *size = view->lists.size;
-    const blob b = view->blobs[atom];
-    const point_box box = view->lists.boxes[atom];
-    const int32_t height = box.high[1] - box.low[1] + 1, depth = box.high[2] - box.low[2] + 1;
-    double totals[ADJOINT_SUMS] = {0};
-    for (int32_t k = lanes_self(); k < height * depth; k += LANE_COUNT) {
-        const int32_t v = box.low[1] + k % height, w = box.low[2] + k / height;
-        const grid_row row =
-            row_at(&view->grid.steps, &b, (float)v - b.nearest[1], (float)w - b.nearest[2]);
-        const float *slopes =
-            a->slopes + size[0] * (wrapped(v, size[1]) + size[1] * wrapped(w, size[2]));
-        int32_t low = box.low[0], high = box.high[0];
-        narrow_to_chord(view->grid.points_per_x, &b, &row, &low, &high);
-        float sums[ADJOINT_SUMS] = {0};
-        for (int32_t u = low; u <= high; u++) {
-            const tern_vec3 d = point_at(&view->grid.steps, &b, &row, (float)u - b.nearest[0]);
-            const float r2 = distance2_at(&row, d);
-            const float weight = r2 <= b.radius2 ? slopes[wrapped(u, size[0])] : 0.0f;
-            if (b.is_anisotropic)
-                add_shaped_point(&b, &view->shapes[atom], d, weight, sums);
-            else
-                add_round_point(&b, d, r2, weight, sums);
-        }
-        TERN_UNROLL
-        for (int i = 0; i < ADJOINT_SUMS; i++)
-            totals[i] += sums[i];
-    }
-    lanes_sync();
-    TERN_UNROLL
-    for (int i = 0; i < ADJOINT_SUMS; i++)
-        totals[i] = lanes_total(totals[i]);
-    if (lanes_self() == 0)
-        store_gradient(&a->gradient, atom, &b, totals);
-}
-TERN_KERNEL(adjoint);
-
 /* What each instruction set has its own copy of. */
 typedef struct model_loops {
     void (*describe)(const density_view *view, int threads);
@@ -233,5 +193,6 @@ extern const model_loops tern_model_loops_portable, tern_model_loops_avx2, tern_
 
 TERN_C_LINKAGE tern_status tern_gather_model_cuda(tern_context *ctx, const density_view *view,
                                                   float *map);
+TERN_C_LINKAGE tern_status tern_adjoin_model_cuda(tern_context *ctx, const adjoint_args *args);
 
 #endif

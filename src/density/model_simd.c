@@ -88,11 +88,71 @@ static void scatter(const density_view *shared, float *map, int threads)
     }
 }
 
+/* Each lane keeps its own sums. */
+TERN_INLINE void weigh(const tern_triangular *steps, const blob *b, const blob_shape *shape,
+                       const grid_row *row, float u, const float *slopes,
+                       float sums[ADJOINT_SUMS][SIMD_WIDTH])
+{
+
+    for (int32_t k = 0; k < SIMD_WIDTH; k++) {
+        const tern_vec3 d = point_at(steps, b, row, u + (float)k);
+        const float r2 = distance2_at(row, d), slope = slopes[k];
+        const float weight = r2 <= b->radius2 ? slope : 0.0f;
+        float terms[ADJOINT_SUMS] = {0};
+        if (shape)
+            add_shaped_point(b, shape, d, weight, terms);
+        else
+            add_round_point(b, d, r2, weight, terms);
+        TERN_UNROLL
+        for (int i = 0; i < ADJOINT_SUMS; i++)
+            sums[i][k] += terms[i];
+    }
+}
+
+TERN_INLINE void adjoin_atom(const adjoint_args *a, int32_t atom, const blob_shape *shape)
+{
+    const density_grid grid = a->view.grid;
+    const int32_t *size = a->view.lists.size;
+    const blob b = a->view.blobs[atom];
+    const point_box box = a->view.lists.boxes[atom];
+    double totals[ADJOINT_SUMS] = {0};
+    for (int32_t w = box.low[2]; w <= box.high[2]; w++) {
+        float sums[ADJOINT_SUMS][SIMD_WIDTH] = {{0}};
+        for (int32_t v = box.low[1]; v <= box.high[1]; v++) {
+            const grid_row row =
+                row_at(&grid.steps, &b, (float)v - b.nearest[1], (float)w - b.nearest[2]);
+            const float *points =
+                a->slopes + size[0] * (wrapped(v, size[1]) + size[1] * wrapped(w, size[2]));
+            int32_t u = box.low[0], last = box.high[0];
+            narrow_to_chord(grid.points_per_x, &b, &row, &u, &last);
+            for (; u <= last; u += SIMD_WIDTH) {
+                float slopes[SIMD_WIDTH] = {0};
+                if (u >= 0 && u + SIMD_WIDTH <= size[0])
+                    lanes_store(slopes, (lanes)((lanes_numbers() <= last - u) &
+                                                (int_lanes)lanes_load(points + u)));
+                else
+                    for (int32_t k = 0; k < SIMD_WIDTH && u + k <= last; k++)
+                        slopes[k] = points[wrapped(u + k, size[0])];
+                weigh(&grid.steps, &b, shape, &row, (float)u - b.nearest[0], slopes, sums);
+            }
+        }
+        for (int i = 0; i < ADJOINT_SUMS; i++)
+            totals[i] += lanes_sum(lanes_load(sums[i]));
+    }
+    store_gradient(&a->gradient, atom, &b, totals);
+}
+
 static void adjoin(const adjoint_args *args, int threads)
 {
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 16)
-    for (int32_t atom = 0; atom < args->view.lists.atom_count; atom++)
-        adjoint_item(args, atom);
+    for (int32_t atom = 0; atom < args->view.lists.atom_count; atom++) {
+        if (args->view.blobs[atom].is_anisotropic) {
+            const blob_shape shape = args->view.shapes[atom];
+            adjoin_atom(args, atom, &shape);
+        } else {
+            adjoin_atom(args, atom, NULL);
+        }
+    }
 }
 
 const model_loops SIMD_NAME(tern_model_loops) = {describe, scatter, adjoin};

@@ -70,7 +70,7 @@ TURNED = "transformation-matrix=0.995_0.1_0_-0.1_0.995_0_0_0_1 shift-vector=-0.1
         "similarity-measure=relative-entropy force-constant=1e5",
         CORRELATION,
         "similarity-measure=cross-correlation force-constant=1e3 atom-spreading-weight=charge "
-        "normalize-densities=no",
+        "normalize-densities=no group=MainChain",
         "atom-spreading-weight=mass normalize-densities=no force-constant=1e5 nst=4",
         f"force-constant=1e12 {TURNED}",
         f"{CORRELATION} gaussian-transform-spreading-width=0.13 {TURNED} "
