@@ -25,7 +25,7 @@ include(TernDependencies)
 include(TernTargets)
 
 foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded neighbours
-        colvar density fileio plumed openmm prepare mdrun simulation)
+        colvar density conformer fileio plumed openmm prepare mdrun simulation)
     add_subdirectory(src/${folder})
 endforeach()
 tern_add_libraries()

@@ -10,7 +10,7 @@ ROWS = [
     {"gpu_utils"},
     {"pbc", "fft", "topology"},
     {"workspace"},
-    {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "colvar", "density", "fileio"},
+    {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "colvar", "density", "conformer", "fileio"},
     {"plumed", "openmm"},
     {"mdrun", "prepare"},
     {"simulation"},

@@ -8,6 +8,7 @@
 #include <tern/checkpoint.h>
 #include <tern/colvar_set.h>
 #include <tern/colvars.h>
+#include <tern/conformer.h>
 #include <tern/coordination.h>
 #include <tern/core.h>
 #include <tern/density.h>

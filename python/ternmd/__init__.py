@@ -1,6 +1,6 @@
 """Molecular dynamics on GPUs and CPUs. Units are nm, ps, u, e, K, kJ/mol, bar and radians."""
 
-from . import _api, density
+from . import _api, conformers, density
 from ._arrays import Array
 from ._colvars import Angle, Coordination, Dihedral, Distance, Measurement
 from ._forces import Frame
@@ -38,6 +38,7 @@ __all__ = [
     "TernError",
     "TrajectoryWriter",
     "UnstableError",
+    "conformers",
     "density",
     "has_gpu",
     "load",

@@ -1,15 +1,21 @@
-"""A line on how far a long run has come."""
+"""A line on how far long work has come."""
 
 import sys
 import time
+from collections.abc import Callable
 from datetime import timedelta
 
 
 class Progress:
-    """It rewrites its line on a terminal or in a notebook, and adds one now and then elsewhere."""
+    """It rewrites its line on a terminal or in a notebook, and adds one now and then elsewhere.
 
-    def __init__(self, steps: int, time_step: float, device: str, wanted: bool | None) -> None:
-        self.steps, self.time_step, self.device = steps, time_step, device
+    `describe` gives the line from what is done and the seconds. A `total` of 0 is unknown.
+    """
+
+    def __init__(
+        self, total: int, describe: Callable[[int, float], str], wanted: bool | None
+    ) -> None:
+        self.total, self.describe = total, describe
         self.rewrites = sys.stderr is not None and (
             sys.stderr.isatty() or "ipykernel" in sys.modules
         )
@@ -19,15 +25,19 @@ class Progress:
         self.due = self.began + delays[wanted]
         self.shown = 0
 
+    def say(self, line: str, stays: bool = True) -> None:
+        if self.rewrites:
+            line = "\r" + line.ljust(self.shown)
+        print(line, end="" if self.rewrites and not stays else "\n", file=sys.stderr, flush=True)
+
     def show(self, done: int, last: bool = False) -> None:
         now = time.monotonic()
         if done <= 0 or not (now >= self.due or (last and self.shown)):
             return
         self.due, seconds = now + self.pause, max(now - self.began, 1e-9)
-        left = timedelta(seconds=round(min(seconds / done * (self.steps - done), 1e12)))
-        speed = 86.4 * self.time_step * done / seconds
-        line = f"Step {done} of {self.steps} on {self.device}, {speed:.1f} ns/day, {left} left"
-        if self.rewrites:
-            line = "\r" + line.ljust(self.shown)
-        print(line, end="" if self.rewrites and not last else "\n", file=sys.stderr, flush=True)
-        self.shown = len(line) - 1
+        line = self.describe(done, seconds)
+        if self.total:
+            left = timedelta(seconds=round(min(seconds / done * (self.total - done), 1e12)))
+            line += f", {left} left"
+        self.say(line, stays=last)
+        self.shown = max(self.shown, len(line))

@@ -240,7 +240,12 @@ class Simulation:
         if not 0 <= operator.index(steps) < 2**61:
             raise ValueError(f"steps is {steps}, and must be 0 to 2^61")
         start, self._block = self.step, min(self._block, 1000)
-        bar = Progress(steps, self.system.time_step, self.device, progress)
+
+        def line(done: int, seconds: float) -> str:
+            speed = 86.4 * self.system.time_step * done / seconds
+            return f"Step {done} of {steps} on {self.device}, {speed:.1f} ns/day"
+
+        bar = Progress(steps, line, progress)
         try:
             self._report()
             while self.step < start + steps:

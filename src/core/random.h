@@ -18,7 +18,8 @@ typedef enum random_purpose {
     RANDOM_THERMOSTAT = 1,
     RANDOM_BAROSTAT = 2,
     RANDOM_LANGEVIN = 3,
-    RANDOM_VELOCITIES = 4
+    RANDOM_VELOCITIES = 4,
+    RANDOM_CONFORMERS = 5
 } random_purpose;
 
 typedef struct random_stream {

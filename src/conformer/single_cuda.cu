@@ -1,0 +1,6 @@
+#include "conformer/job_cuda.cuh"
+
+tern_status tern_single_job_cuda(tern_context *ctx, const batch_job *job)
+{
+    return run_on_gpu(ctx, job);
+}
