@@ -15,75 +15,56 @@ typedef struct energy_form {
 
 /* Half of an atom's pair energies, and its gradient. */
 typedef struct atom_sums {
-    real energy, slopes[4];
+    real energy;
+    point slope;
+    real fourth;
 } atom_sums;
 
-/* The tables are symmetric, so each back end reads them in the direction that suits it. */
+/* The tables are symmetric. Neighbouring lanes take neighbouring atoms. */
 TERN_INLINE const real *bounds_of(const team *t, int32_t atom, int32_t partner)
 {
+    return t->bounds + (partner * t->molecule.pitch + atom);
+}
+
+TERN_INLINE atom_sums with_pair(atom_sums sums, real energy, real slope, point d, real dw)
+{
+    const atom_sums more = {sums.energy + energy, combine(sums.slope, slope, d),
+                            sums.fourth + slope * dw};
+    return more;
+}
+
+TERN_INLINE atom_sums dg_pair(const team *t, real basin, int32_t i, int32_t j, atom_sums sums)
+{
     const int32_t pitch = t->molecule.pitch;
-    return (const real *)t->batch->bounds + t->molecule.tables +
-           (TERN_ON_DEVICE ? partner * pitch + atom : atom * pitch + partner);
+    const real *bounds = bounds_of(t, i, j), low = size_of(bounds[0]), high = bounds[pitch * pitch];
+    const point d = minus(point_of(t, t->x, i), point_of(t, t->x, j));
+    const real dw = t->x[3 * pitch + i] - t->x[3 * pitch + j];
+    const real d2 = dot(d, d) + dw * dw, low2 = low * low, high2 = high * high;
+    const bool close = d2 < low2, counts = high - low <= basin;
+    if (TERN_ON_DEVICE && !(counts && (close || !(d2 <= high2))))
+        return sums;
+    const real inverse = 1 / (close ? low2 + d2 : high2);
+    const real ratio = (close ? 2 * low2 : d2) * inverse;
+    const real off = counts ? larger(0, ratio - 1) : 0;
+    return with_pair(sums, off * off / 2, 4 * off * (close ? -ratio * inverse : inverse), d, dw);
 }
 
-TERN_INLINE int32_t partner_count(const team *t)
+TERN_INLINE atom_sums soft_pair(const team *t, int32_t i, int32_t j, atom_sums sums)
 {
-    return TERN_ON_DEVICE ? t->molecule.atom_count : t->molecule.pitch;
+    const real *bounds = bounds_of(t, i, j), constant = 10;
+    const real low = bounds[0], high = bounds[t->molecule.pitch * t->molecule.pitch];
+    const point d = minus(point_of(t, t->x, i), point_of(t, t->x, j));
+    const real d2 = dot(d, d) + TINY;
+    if (TERN_ON_DEVICE && (low < 0 || (d2 >= low * low && d2 <= high * high)))
+        return sums;
+    const real length = root(d2), off = low < 0 ? 0 : excess(length, low, high);
+    return with_pair(sums, constant / 4 * off * off, constant * off / length, d, 0);
 }
 
-TERN_INLINE atom_sums dg_pairs(const team *t, const energy_form *form, int32_t i, int32_t part)
-{
-    const int32_t pitch = t->molecule.pitch, count = partner_count(t);
-    const real *x = t->x, *y = x + pitch, *z = y + pitch, *w = z + pitch, basin = form->basin;
-    const real own[4] = {x[i], y[i], z[i], w[i]};
-    real energy = 0, gx = 0, gy = 0, gz = 0, gw = 0;
-    VECTORISED(reduction(+ : energy, gx, gy, gz, gw))
-    for (int32_t j = part; j < count; j += ROW_PARTS) {
-        const real *bounds = bounds_of(t, i, j);
-        const real low = size_of(bounds[0]), high = bounds[pitch * pitch];
-        const real dx = own[0] - x[j], dy = own[1] - y[j], dz = own[2] - z[j], dw = own[3] - w[j];
-        const real d2 = dx * dx + dy * dy + dz * dz + dw * dw, low2 = low * low;
-        const bool close = d2 < low2;
-        const real inverse = 1 / (close ? low2 + d2 : high * high);
-        const real ratio = (close ? 2 * low2 : d2) * inverse;
-        const real off = high - low <= basin ? larger(0, ratio - 1) : 0;
-        const real slope = off * (close ? -ratio * inverse : inverse);
-        energy += off * off;
-        gx += slope * dx, gy += slope * dy, gz += slope * dz, gw += slope * dw;
-    }
-    const real pull = part == 0 ? form->fourth_weight * own[3] : 0;
-    const atom_sums sums = {energy / 2 + pull * own[3],
-                            {4 * gx, 4 * gy, 4 * gz, 4 * gw + 2 * pull}};
-    return sums;
-}
-
-TERN_INLINE atom_sums soft_pairs(const team *t, int32_t i, int32_t part)
-{
-    const int32_t pitch = t->molecule.pitch, count = partner_count(t);
-    const real *x = t->x, *y = x + pitch, *z = y + pitch, constant = 10;
-    const point own = point_of(t, x, i);
-    real energy = 0, gx = 0, gy = 0, gz = 0;
-    VECTORISED(reduction(+ : energy, gx, gy, gz))
-    for (int32_t j = part; j < count; j += ROW_PARTS) {
-        const real *bounds = bounds_of(t, i, j), low = bounds[0], high = bounds[pitch * pitch];
-        const real dx = own.x - x[j], dy = own.y - y[j], dz = own.z - z[j];
-        const real d2 = dx * dx + dy * dy + dz * dz + TINY;
-        if (TERN_ON_DEVICE && (low < 0 || (d2 >= low * low && d2 <= high * high)))
-            continue;
-        const real d = root(d2), off = low < 0 ? 0 : excess(d, low, high), slope = off / d;
-        energy += off * off;
-        gx += slope * dx, gy += slope * dy, gz += slope * dz;
-    }
-    const atom_sums sums = {constant / 4 * energy,
-                            {constant * gx, constant * gy, constant * gz, 0}};
-    return sums;
-}
-
-TERN_INLINE atom_sums etk_pairs(const team *t, int32_t i, int32_t part)
+TERN_INLINE atom_sums stiff_pairs(const team *t, int32_t i, int32_t part, atom_sums sums)
 {
     const int32_t *starts = t->batch->stiff_starts + t->molecule.first_atom + i;
     const real constant = 100, play = (real)0.01;
-    atom_sums sums = soft_pairs(t, i, part);
     for (int32_t k = starts[0] + part; k < starts[1]; k += ROW_PARTS) {
         const stiff_pair pair = t->batch->stiff_pairs[k];
         const point d = minus(point_of(t, t->x, i), point_of(t, t->x, pair.partner));
@@ -92,32 +73,96 @@ TERN_INLINE atom_sums etk_pairs(const team *t, int32_t i, int32_t part)
         const real off = pair.keeps_start ? excess(length - root(dot(was, was)), -play, play)
                                           : excess(length, size_of(bounds[0]),
                                                    bounds[t->molecule.pitch * t->molecule.pitch]);
-        const point g = scaled(constant * off / length, d);
-        sums.energy += constant / 4 * off * off;
-        sums.slopes[0] += g.x, sums.slopes[1] += g.y, sums.slopes[2] += g.z;
+        sums = with_pair(sums, constant / 4 * off * off, constant * off / length, d, 0);
     }
     return sums;
 }
 
+/* Adds what is not in the tables of bounds, and sets the atom's gradient. Returns the energy. */
+TERN_INLINE real close_atom(const team *t, const energy_form *form, bool slopes, int32_t i,
+                            int32_t part, atom_sums sums)
+{
+    const int32_t pitch = t->molecule.pitch;
+    const point none = {0, 0, 0};
+    const real w = t->x[3 * pitch + i];
+    if (form->kind == TERN_STAGE_ETK)
+        sums = stiff_pairs(t, i, part, sums);
+    else if (part == 0)
+        sums = with_pair(sums, form->fourth_weight * w * w, 2 * form->fourth_weight, none, w);
+    const real parts[4] = {sums.slope.x, sums.slope.y, sums.slope.z, sums.fourth};
+    TERN_UNROLL
+    for (int axis = 0; axis < 4; axis++) {
+        const real total = slopes ? neighbours_total(parts[axis], ROW_PARTS) : 0;
+        if (slopes && axis % ROW_PARTS == part)
+            t->gradient[axis * pitch + i] = total;
+    }
+    return sums.energy;
+}
+
+#if TERN_ON_DEVICE
 /* Whole warps take part, so they also visit some atoms of the padding, which have no pairs. */
 TERN_INLINE real set_pairs(const team *t, const energy_form *form, bool slopes)
 {
-    const int32_t items = (ROW_PARTS * t->molecule.atom_count + LANE_COUNT - 1) & -LANE_COUNT;
+    const int32_t count = t->molecule.atom_count;
+    const int32_t items = (ROW_PARTS * count + LANE_COUNT - 1) & -LANE_COUNT;
     real energy = 0;
     for (int32_t item = team_member(); item < items; item += TEAM_SIZE) {
         const int32_t i = item / ROW_PARTS, part = item % ROW_PARTS;
-        const atom_sums sums =
-            form->kind == TERN_STAGE_DG ? dg_pairs(t, form, i, part) : etk_pairs(t, i, part);
-        energy += sums.energy;
-        TERN_UNROLL
-        for (int axis = 0; axis < 4; axis++) {
-            const real total = slopes ? neighbours_total(sums.slopes[axis], ROW_PARTS) : 0;
-            if (slopes && axis % ROW_PARTS == part)
-                t->gradient[axis * t->molecule.pitch + i] = total;
-        }
+        atom_sums sums = {0, {0, 0, 0}, 0};
+        if (form->kind == TERN_STAGE_DG)
+            for (int32_t j = part; j < count; j += ROW_PARTS)
+                sums = dg_pair(t, form->basin, i, j, sums);
+        else
+            for (int32_t j = part; j < count; j += ROW_PARTS)
+                sums = soft_pair(t, i, j, sums);
+        energy += close_atom(t, form, slopes, i, part, sums);
     }
     return energy;
 }
+#else
+TERN_INLINE atom_sums lane_of(real sums[5][ROW_UNIT], int k)
+{
+    const atom_sums lane = {sums[0][k], {sums[1][k], sums[2][k], sums[3][k]}, sums[4][k]};
+    return lane;
+}
+
+/* Structs must not be declared in the vectorised loop itself. */
+TERN_INLINE void add_lane(const team *t, bool dg, real basin, int32_t i, int32_t j, int k,
+                          real sums[5][ROW_UNIT])
+{
+    const atom_sums s =
+        dg ? dg_pair(t, basin, i, j, lane_of(sums, k)) : soft_pair(t, i, j, lane_of(sums, k));
+    sums[0][k] = s.energy, sums[4][k] = s.fourth;
+    sums[1][k] = s.slope.x, sums[2][k] = s.slope.y, sums[3][k] = s.slope.z;
+}
+
+/* The sums of ROW_UNIT atoms from `first` on. */
+TERN_INLINE void unit_pairs(const team *t, bool dg, real basin, int32_t first,
+                            real sums[5][ROW_UNIT])
+{
+    for (int32_t j = 0; j < t->molecule.atom_count; j++) {
+        VECTORISED()
+        for (int k = 0; k < ROW_UNIT; k++)
+            add_lane(t, dg, basin, first + k, j, k, sums);
+    }
+}
+
+TERN_INLINE real set_pairs(const team *t, const energy_form *form, bool slopes)
+{
+    const int32_t count = t->molecule.atom_count;
+    real energy = 0;
+    for (int32_t first = 0; first < count; first += ROW_UNIT) {
+        real sums[5][ROW_UNIT] = {{0}};
+        if (form->kind == TERN_STAGE_DG)
+            unit_pairs(t, true, form->basin, first, sums);
+        else
+            unit_pairs(t, false, 0, first, sums);
+        for (int k = 0; k < min_int(ROW_UNIT, count - first); k++)
+            energy += close_atom(t, form, slopes, first + k, 0, lane_of(sums, k));
+    }
+    return energy;
+}
+#endif
 
 TERN_INLINE void add_slopes(const team *t, const quad_term *term, const point *g)
 {

@@ -8,6 +8,7 @@
 TERN_INLINE void take_molecule(team *t, int32_t molecule, real *near)
 {
     t->molecule = t->batch->molecules[molecule];
+    t->bounds = (const real *)t->batch->bounds + t->molecule.tables;
     t->length = 4 * t->molecule.pitch;
     t->x = near, t->gradient = near + t->length;
     t->start = near + 2 * t->length, t->direction = near + 3 * t->length;

@@ -68,14 +68,15 @@ TERN_INLINE void orthonormalise(team *t, real *vector)
 /* The metric matrix is -1/2 of the squared distances, centred on both sides. */
 TERN_INLINE void apply_metric(team *t, uint32_t key)
 {
-    const int32_t pitch = t->molecule.pitch, count = partner_count(t);
+    const int32_t pitch = t->molecule.pitch, count = TERN_ON_DEVICE ? t->molecule.atom_count : pitch;
     const real *x = t->x;
     team_sync();
     EACH_ATOM (t, i) {
         real a = 0, b = 0, c = 0, d = 0;
         VECTORISED(reduction(+ : a, b, c, d))
         for (int32_t j = 0; j < count; j++) {
-            const real *bounds = bounds_of(t, i, j), low = size_of(bounds[0]);
+            const real *bounds = TERN_ON_DEVICE ? bounds_of(t, i, j) : bounds_of(t, j, i);
+            const real low = size_of(bounds[0]);
             const real high = bounds[pitch * pitch];
             const real part = draw(key, min_int(i, j) * pitch + max_int(i, j));
             const real length = high < (real)ALL_PAIRS ? low + part * (high - low) : 0;

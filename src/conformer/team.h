@@ -31,6 +31,7 @@ typedef struct team {
     const batch_view *batch;
     packed_molecule molecule;
     int32_t length; /* of a vector */
+    const real *bounds;
     real *x, *gradient, *start, *direction;
     real *far;      /* FAR_VECTORS */
     real *partials; /* two turns of MOST_SUMS for each warp */
@@ -105,11 +106,23 @@ TERN_INLINE real team_total(team *t, real value)
 
 TERN_INLINE real team_dot(team *t, const real *a, const real *b)
 {
+#if TERN_ON_DEVICE
     real sum = 0;
-    VECTORISED(reduction(+ : sum))
     EACH_ELEMENT (t, k)
         sum += a[k] * b[k];
     return team_total(t, sum);
+#else
+    /* OpenMP's reduction would add the lanes one after the other. */
+    real sums[ROW_UNIT] = {0};
+    for (int32_t first = 0; first < t->length; first += ROW_UNIT) {
+        VECTORISED()
+        for (int k = 0; k < ROW_UNIT; k++)
+            sums[k] += a[first + k] * b[first + k];
+    }
+    for (int k = 0; k < 4; k++)
+        sums[k] = (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12]);
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+#endif
 }
 
 /* `to` may be `a` or `b`. */

@@ -21,6 +21,7 @@ SHAPES = {
 }
 FLAT_RING = [1, -1, 1, 1, 1, 1], [0, 100, 0, 0, 0, 0]
 LARGEST_VOLUME = 100
+MACROCYCLE = 9
 
 
 @cache
@@ -61,10 +62,12 @@ def bounds_of(molecule: Mol) -> Any:
 
 def torsions_of(molecule: Mol) -> list[Any]:
     """RDKit's preferences, and one for each other bond on a flat path in a small ring."""
-    found = rdkit("Chem.rdDistGeom").GetExperimentalTorsions(molecule)
+    rings = molecule.GetRingInfo().AtomRings()
+    large = any(len(ring) >= MACROCYCLE for ring in rings)  # its patterns double the time
+    found = rdkit("Chem.rdDistGeom").GetExperimentalTorsions(molecule, useMacrocycleTorsions=large)
     by_bond = {frozenset(t["atomIndices"][1:3]): (t["atomIndices"], t["signs"], t["V"]) for t in found}
     flat = set(atoms_like(molecule, "[^2;R]"))
-    for ring in molecule.GetRingInfo().AtomRings():
+    for ring in rings:
         for path in ((2 * ring)[k : k + 4] for k in range(len(ring)) if 4 <= len(ring) <= 6):
             if flat.issuperset(path):
                 by_bond.setdefault(frozenset(path[1:3]), (path, *FLAT_RING))
