@@ -33,7 +33,9 @@ def draw(paths: list[str], count: int, atoms: range) -> list[Mol]:
     """Single fragments of 200 to 600 Da, with their hydrogens."""
     drawn: list[Mol] = []
     for left, path in zip(range(len(paths), 0, -1), paths, strict=True):
-        smiles = np.random.default_rng(1).permutation([s.split()[0] for _, s in lines_of(Path(path))])
+        smiles = np.random.default_rng(1).permutation(
+            [s.split()[0] for _, s in lines_of(Path(path))]
+        )
         read = filter(None, (Chem.MolFromSmiles(str(s)) for s in smiles if "." not in s))
         weighed = (Chem.AddHs(m) for m in read if 200 < Descriptors.MolWt(m) < 600)
         suited = (m for m in weighed if m.GetNumAtoms() in atoms)
@@ -55,7 +57,9 @@ def wrong_stereo(molecule: Mol) -> int:
         seen = Chem.Mol(molecule, confId=conformer.GetId())
         Chem.RemoveStereochemistry(seen)
         Chem.AssignStereochemistryFrom3D(seen)
-        wrong += not Chem.RemoveHs(seen).HasSubstructMatch(Chem.RemoveHs(molecule), useChirality=True)
+        wrong += not Chem.RemoveHs(seen).HasSubstructMatch(
+            Chem.RemoveHs(molecule), useChirality=True
+        )
     return wrong
 
 
@@ -63,7 +67,8 @@ def best_rmsd(probe: Mol, target: Mol) -> float:
     """The mean, over the target's conformers, of the least RMSD of the heavy atoms from a probe's."""
     bare = Chem.RemoveHs(target)
     a, b = (
-        np.array([c.GetPositions() for c in Chem.RemoveHs(m).GetConformers()]) for m in (probe, target)
+        np.array([c.GetPositions() for c in Chem.RemoveHs(m).GetConformers()])
+        for m in (probe, target)
     )
     if not (len(a) and len(b)):
         return float("nan")
@@ -144,5 +149,7 @@ if __name__ == "__main__":
     mode, files = sys.argv[1], sys.argv[2:]
     chosen = draw(files, 100, range(60, 81) if mode == "kernels" else range(301))
     sizes = [m.GetNumAtoms() for m in chosen]
-    print(f"{len(sizes)} molecules of {min(sizes)} to {max(sizes)} atoms, mean {np.mean(sizes):.0f}")
+    print(
+        f"{len(sizes)} molecules of {min(sizes)} to {max(sizes)} atoms, mean {np.mean(sizes):.0f}"
+    )
     {"quality": quality, "speed": speed, "kernels": kernels}[mode](chosen)

@@ -77,7 +77,7 @@ typedef struct tern_conformers_options {
 /** The defaults: single precision. */
 #define TERN_CONFORMERS_OPTIONS_INIT                                                               \
     {                                                                                              \
-        sizeof(tern_conformers_options), 0                                                     \
+        sizeof(tern_conformers_options), 0                                                         \
     }
 
 /** A batch. Its arrays hold all conformers of the first molecule, then those of the next. */
@@ -120,7 +120,7 @@ typedef struct tern_stage {
 /** The defaults: the first DG stage of an embedding. */
 #define TERN_STAGE_INIT                                                                            \
     {                                                                                              \
-        sizeof(tern_stage), TERN_STAGE_DG, 2000, 0.01, 5.0, 1.0, 0.1, NULL, NULL                   \
+        sizeof(tern_stage), TERN_STAGE_DG, 2000, 0.003, 5.0, 1.0, 0.1, NULL, NULL                  \
     }
 
 /** Queues one launch, which overwrites the `energies` and, unless it is NULL, the `gradient`. Both
@@ -168,7 +168,7 @@ typedef struct tern_embedding_options {
 /** The defaults. */
 #define TERN_EMBEDDING_OPTIONS_INIT                                                                \
     {                                                                                              \
-        sizeof(tern_embedding_options), 1, 0, 0, 0                                             \
+        sizeof(tern_embedding_options), 1, 0, 0, 0                                                 \
     }
 
 /** Queues one launch that makes each conformer: a start, one or two DG stages, ETK, and the checks,

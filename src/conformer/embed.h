@@ -6,7 +6,8 @@
 #include "conformer/start.h"
 #include "core/random.h"
 
-enum { DG_ITERATIONS = 2000, ETK_ITERATIONS = 600, METRIC_ATTEMPTS = 20, METRIC_ATOMS = 5 };
+/* L-BFGS is slow to turn torsions. With 200 iterations of ETK the coverage is 20% worse. */
+enum { STAGE_ITERATIONS = 2000, METRIC_ATTEMPTS = 20, METRIC_ATOMS = 5 };
 enum { FIRST_DG, SECOND_DG, LAST_ETK };
 
 /* Each of the four atoms is left out in turn. */
@@ -95,7 +96,7 @@ TERN_INLINE tern_ending attempt(team *t, uint32_t key, bool in_cube)
         if (last)
             team_scale(t, t->start, 1, t->x);
         real energy;
-        minimise(t, &form, last ? ETK_ITERATIONS : DG_ITERATIONS, (real)0.01, &energy);
+        minimise(t, &form, STAGE_ITERATIONS, (real)0.003, &energy);
         if (first && !(energy < (real)0.05 * (real)m->atom_count))
             return TERN_ENDING_STRAINED;
         if (last && !has_its_shapes(t))

@@ -68,7 +68,8 @@ TERN_INLINE void orthonormalise(team *t, real *vector)
 /* The metric matrix is -1/2 of the squared distances, centred on both sides. */
 TERN_INLINE void apply_metric(team *t, uint32_t key)
 {
-    const int32_t pitch = t->molecule.pitch, count = TERN_ON_DEVICE ? t->molecule.atom_count : pitch;
+    const int32_t pitch = t->molecule.pitch,
+                  count = TERN_ON_DEVICE ? t->molecule.atom_count : pitch;
     const real *x = t->x;
     team_sync();
     EACH_ATOM (t, i) {

@@ -236,6 +236,19 @@ TEST_P(Allocation, InReservingADensityAndNeverAfter)
     });
 }
 
+TEST_P(Allocation, InPackingMolecules)
+{
+    const double bounds[] = {0, 1.6, 1.4, 0};
+    const int32_t bond[] = {0, 1};
+    tern_molecule molecule = {};
+    molecule.atom_count = molecule.conformer_count = 2, molecule.bounds = bounds;
+    molecule.bond_count = 1, molecule.bonds = bond;
+    fail_each([&](tern_context *own) {
+        Owned<tern_conformers> batch(tern_conformers_destroy);
+        return tern_conformers_create(own, nullptr, 1, &molecule, batch.out());
+    });
+}
+
 ON_BOTH_BACKENDS(Allocation);
 
 } // namespace

@@ -154,7 +154,9 @@ def test_a_failure_is_reported_and_the_batch_goes_on(device, capsys):
     impossible = "[C@H]12CC[C@H](C1)CC2O", "[C@@H]12CC[C@H](C1)CC2O"
     molecules = [None, Chem.Mol(), *map(molecule, ["C" * 100, crowded, *impossible, "CC"])]
     reports = embed(molecules, 2, device=device, attempts=30, progress=True)
-    for report, words in zip(reports, ["NoneType", "0 atoms", "302 atoms", "12 bonds"], strict=False):
+    for report, words in zip(
+        reports, ["NoneType", "0 atoms", "302 atoms", "12 bonds"], strict=False
+    ):
         assert report.conformers == 0 and words in report.failure
     assert sorted((r.conformers, bool(r.failure)) for r in reports[4:6]) == [(0, True), (2, False)]
     assert reports[-1].conformers == molecules[-1].GetNumConformers() == 2
@@ -182,7 +184,12 @@ def test_the_command_turns_smiles_and_sdf_into_sdf(device, tmp_path):
 def test_the_command_names_what_fails(tmp_path):
     (tmp_path / "a.smi").write_text("CC(C oops\nCCO\nC(C)(C)(C)(C)C\nCCé\n" + "C" * 100 + " wax")
     said = command(tmp_path, "a.smi", "a.sdf", fails=3)
-    for words in ("line 1: SMILES Parse Error", "line 3: Explicit valence", "line 4", "(wax): 0 of 2"):
+    for words in (
+        "line 1: SMILES Parse Error",
+        "line 3: Explicit valence",
+        "line 4",
+        "(wax): 0 of 2",
+    ):
         assert words in said
     assert len(Chem.SDMolSupplier(str(tmp_path / "a.sdf"))) == 2
     assert "none.smi" in command(tmp_path, "none.smi", "b.sdf", fails=True)

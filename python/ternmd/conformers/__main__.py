@@ -56,7 +56,9 @@ def convert(given: argparse.Namespace, output: TextIO) -> tuple[int, int]:
     for molecule, made in embed_each(sound(), given.count, given.device, given.threads, **settings):
         if made.conformers:
             write_conformers(molecule, output)
-        shortfall = made.failure and f"{made.conformers} of {given.count} conformers: {made.failure}"
+        shortfall = (
+            made.failure and f"{made.conformers} of {given.count} conformers: {made.failure}"
+        )
         note(places.popleft(), shortfall)
     meter.show(sum(counts), last=True)
     return counts[0], counts[1]

@@ -139,7 +139,9 @@ class Batch(Module):
         with exchange:
             how, shape = self._stage(exchange, stage, **{"start": None, "active": None, **more})
             given = exchange.read(positions, "the positions", shape, dtype)
-            out = exchange.create((shape, dtype), ((self._count,), dtype), ((self._count, 2), "int32"))
+            out = exchange.create(
+                (shape, dtype), ((self._count,), dtype), ((self._count, 2), "int32")
+            )
             size = shape[0] * shape[1] * np.dtype(dtype).itemsize
             check(api.tern_copy(exchange.context, out[0], given, size))
             check(api.tern_conformers_minimise(handle, how, *out))

@@ -65,7 +65,9 @@ def torsions_of(molecule: Mol) -> list[Any]:
     rings = molecule.GetRingInfo().AtomRings()
     large = any(len(ring) >= MACROCYCLE for ring in rings)  # its patterns double the time
     found = rdkit("Chem.rdDistGeom").GetExperimentalTorsions(molecule, useMacrocycleTorsions=large)
-    by_bond = {frozenset(t["atomIndices"][1:3]): (t["atomIndices"], t["signs"], t["V"]) for t in found}
+    by_bond = {
+        frozenset(t["atomIndices"][1:3]): (t["atomIndices"], t["signs"], t["V"]) for t in found
+    }
     flat = set(atoms_like(molecule, "[^2;R]"))
     for ring in rings:
         for path in ((2 * ring)[k : k + 4] for k in range(len(ring)) if 4 <= len(ring) <= 6):
@@ -88,7 +90,9 @@ def centres_of(molecule: Mol) -> Iterator[Any]:
     tags, rings = rdkit().ChiralType, molecule.GetRingInfo()
     signs = {tags.CHI_TETRAHEDRAL_CCW: 1, tags.CHI_TETRAHEDRAL_CW: -1}
     query = rdkit("Chem.rdqueries").HasChiralTagQueryAtom()
-    tagged = {a.GetIdx(): a for a in molecule.GetAtomsMatchingQuery(query) if a.GetChiralTag() in signs}
+    tagged = {
+        a.GetIdx(): a for a in molecule.GetAtomsMatchingQuery(query) if a.GetChiralTag() in signs
+    }
     for number, atom in tagged.items():
         around = neighbours(atom)
         if len(around) not in (3, 4):
@@ -123,7 +127,12 @@ def axes_of(molecule: Mol) -> Iterator[Any]:
 
 def stereobonds_of(molecule: Mol) -> Iterator[Any]:
     kinds = rdkit().BondStereo
-    trans = {kinds.STEREOE: True, kinds.STEREOTRANS: True, kinds.STEREOZ: False, kinds.STEREOCIS: False}
+    trans = {
+        kinds.STEREOE: True,
+        kinds.STEREOTRANS: True,
+        kinds.STEREOZ: False,
+        kinds.STEREOCIS: False,
+    }
     for bond in bonds_like(molecule, "[!D1]=[!D1]"):
         if bond.GetStereo() in trans and len(ends := bond.GetStereoAtoms()) == 2:
             atoms = ends[0], bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), ends[1]

@@ -1,7 +1,7 @@
 """Adds conformers to RDKit's molecules, a batch at a time."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +24,7 @@ CAUSES = {
     api.TERN_ENDING_WRONG_SIDE: "a double bond could not get its geometry",
 }
 MOST_CONFORMERS, MOST_ATOMS = 100_000, 3000
+LEAST_BATCH = 512  # conformers
 GAP = 3.0  # between fragments
 
 
@@ -61,11 +62,15 @@ def prepare(molecule: Mol) -> Task:
         return Task(molecule, failure=" ".join(str(error).split()))
 
 
-def batches(molecules: Iterable[Mol], count: int, conformers: int) -> Iterator[list[Task]]:
+def batches(
+    molecules: Iterable[Mol], count: int, most: int, is_idle: Callable[[], bool]
+) -> Iterator[list[Task]]:
+    """A batch ends with its slowest conformer, so it grows while the device has other work."""
     tasks: list[Task] = []
     for molecule in molecules:
         tasks.append(prepare(molecule))
-        if len(tasks) * count >= conformers:
+        size = len(tasks) * max(count, 16)
+        if size >= most or (size >= LEAST_BATCH and is_idle()):
             yield tasks
             tasks = []
     if tasks:
@@ -130,9 +135,10 @@ def embed_each(
 
     worker = ThreadPoolExecutor(1)
     try:
-        for tasks in batches(molecules, count, 512 if context.place == HOST else 2048):
+        most = LEAST_BATCH * (4 if context.place == HOST else 64)
+        for tasks in batches(molecules, count, most, lambda: not waiting or waiting[-1][1].done()):
             waiting.append((tasks, worker.submit(solve, context, tasks, count, settings)))
-            yield from collect(4)
+            yield from collect(2)
         yield from collect(0)
     finally:
         worker.shutdown(cancel_futures=True)
