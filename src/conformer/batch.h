@@ -24,7 +24,7 @@ typedef enum term_kind { TERM_VOLUME, TERM_TORSION, TERM_PLANAR, TERM_LINEAR } t
 typedef struct quad_term {
     int16_t atoms[4];
     int32_t kind, colour;
-    double values[7]; /* the limits; a constant and six factors of cosines; or a force constant */
+    double values[7]; /* the limits; the factors of two polynomials; or a force constant */
 } quad_term;
 
 /* A stiff pair of ETK, which is listed at both atoms. */

@@ -192,6 +192,18 @@ static void begin_terms(packer *p, tern_stage_kind stage)
     p->made.terms[stage] = (index_range){p->term_count, p->term_count};
 }
 
+static quad_term expand_torsion(const tern_torsion_preference *t)
+{
+    static const double cos_n_phi[6][7] = {{0, 0, 0, 0, 1},          {1, -2},
+                                           {0, 0, 0, 0, 1, -4},      {1, -8, 8},
+                                           {0, 0, 0, 0, 1, -12, 16}, {1, -18, 48, -32}};
+    quad_term term = {.kind = TERM_TORSION};
+    for (int n = 0; n < 6; n++)
+        for (int k = 0; k < 7; k++)
+            term.values[k] += t->heights[n] * ((k == 0) + t->signs[n] * cos_n_phi[n][k]);
+    return term;
+}
+
 static tern_status add_terms(packer *p)
 {
     const tern_molecule *m = p->given;
@@ -202,11 +214,8 @@ static tern_status add_terms(packer *p)
     }
     begin_terms(p, TERN_STAGE_ETK);
     for (const tern_torsion_preference *t = m->torsions; t != m->torsions + m->torsion_count; t++) {
-        quad_term term = {.kind = TERM_TORSION};
-        for (int n = 0; n < 6; n++)
-            term.values[0] += t->heights[n], term.values[n + 1] = t->heights[n] * t->signs[n];
         leave_out(p, t->atoms[0], t->atoms[3]), leave_out(p, t->atoms[3], t->atoms[0]);
-        TERN_TRY(add_term(p, TERN_STAGE_ETK, t->atoms, term));
+        TERN_TRY(add_term(p, TERN_STAGE_ETK, t->atoms, expand_torsion(t)));
     }
     p->made.first_shape = p->term_count;
     for (int32_t atom = 0; atom < m->atom_count; atom++) {

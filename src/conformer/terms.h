@@ -26,21 +26,23 @@ TERN_INLINE real volume_term(const quad_term *term, real weight, const point *p,
     return weight * off * off;
 }
 
-/* cos n phi is Chebyshev's T_n of cos phi, and its slope is n U_(n-1). */
+/* A cubic in s = sin^2 phi, plus cos phi times a quadratic. In powers of the cosine, the rounding
+ * of a flat ring's terms would hide the slopes of soft torsions from the minimiser. */
 TERN_INLINE real torsion_term(const quad_term *term, const point *p, point *g)
 {
     const point a = minus(p[1], p[0]), b = minus(p[2], p[1]), c = minus(p[3], p[2]);
     point first = cross(a, b), second = cross(b, c);
     const real per_first = normalise(&first), per_second = normalise(&second);
     const real cosine = dot(first, second);
-    real energy = (real)term->values[0], slope = 0, u = 1, u_before = 0;
+    real v[7];
     TERN_UNROLL
-    for (int n = 1; n <= 6; n++) {
-        energy += (real)term->values[n] * (cosine * u - u_before);
-        slope += (real)term->values[n] * (real)n * u;
-        const real next = 2 * cosine * u - u_before;
-        u_before = u, u = next;
-    }
+    for (int k = 0; k < 7; k++)
+        v[k] = (real)term->values[k];
+    const real s = dot(cross(first, second), cross(first, second));
+    const real odd = v[4] + s * (v[5] + s * v[6]);
+    const real energy = v[0] + s * (v[1] + s * (v[2] + s * v[3])) + cosine * odd;
+    const real by_s = v[1] + s * (2 * v[2] + 3 * s * v[3]) + cosine * (v[5] + 2 * s * v[6]);
+    const real slope = odd - 2 * cosine * by_s;
     const point by_first = scaled(slope * per_first, combine(second, -cosine, first));
     const point by_second = scaled(slope * per_second, combine(first, -cosine, second));
     const point by_a = cross(b, by_first), by_c = cross(by_second, b);
