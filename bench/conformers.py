@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rdkit import Chem
+from rdkit import Chem, rdBase
 from rdkit.Chem import Descriptors, rdDistGeom
 
 from ternmd import _api as api
@@ -121,10 +121,9 @@ def speed(molecules: list[Mol], count: int = 100, share: int = 25) -> None:
     print(f"RDKit on {CORES} cores: {theirs:.0f} conformers/s; ratio {ours / theirs:.1f}")
 
 
-def kernels(molecules: list[Mol]) -> None:
+def time_kernels(batch: Batch) -> None:
     """Milliseconds of a call and a wait, in double precision, on arrays that are on the device."""
     context = Context(place_named("auto"))
-    batch = Batch(list(map(terms_of, molecules)), 1000 // len(molecules), dtype="float64")
     handle, random = batch._build(context), np.random.default_rng(1)
     rough = np.nan_to_num(batch.embed(attempts=5)[0])
     for name, width in (("DG", 4), ("ETK", 3)):
@@ -143,9 +142,18 @@ def kernels(molecules: list[Mol]) -> None:
             print(name, what, f"{1e3 * np.median(timeit.repeat(turn, number=1, repeat=99)):.3f}")
 
 
+def kernels(molecules: list[Mol]) -> None:
+    terms, count = list(map(terms_of, molecules)), 1000 // len(molecules)
+    print(f"{count} conformers share their terms:")
+    time_kernels(Batch(terms, count, dtype="float64"))
+    print("Each has its own copy:")
+    time_kernels(Batch(terms * count, dtype="float64"))
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[1] not in ("quality", "speed", "kernels"):
         sys.exit(__doc__)
+    rdBase.DisableLog("rdApp.warning")
     mode, files = sys.argv[1], sys.argv[2:]
     chosen = draw(files, 100, range(60, 81) if mode == "kernels" else range(301))
     sizes = [m.GetNumAtoms() for m in chosen]
