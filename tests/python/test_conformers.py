@@ -121,15 +121,17 @@ def test_an_axis_has_rdkits_hand(device, wedge):
 def test_conformers_cover_rdkits_as_its_own_do(device):
     def distance(probe, target):
         probe, target = Chem.RemoveHs(probe), Chem.RemoveHs(target)
-        rmsd = [[rdMolAlign.GetBestRMS(probe, target, i, j) for i in range(40)] for j in range(40)]
+        rmsd = [
+            [rdMolAlign.GetBestRMS(probe, target, i, j) for i in range(100)] for j in range(100)
+        ]
         return np.min(rmsd, axis=1).mean()
 
     totals = np.zeros(2)
     for smiles in ("CCOC(=O)C[C@H](C)NC(C)=O", "COc1ccccc1CN1CCOCC1", "CC(C)NCC(O)COC=O"):
         ours, first, second = (molecule(smiles) for _ in range(3))
-        embed([ours], 40, device=device)
+        embed([ours], 100, device=device)
         for seed, theirs in ((104729, first), (15485863, second)):
-            rdDistGeom.EmbedMultipleConfs(theirs, 40, randomSeed=seed)
+            rdDistGeom.EmbedMultipleConfs(theirs, 100, randomSeed=seed)
         totals += distance(ours, first), distance(second, first)
     assert totals[0] < 1.15 * totals[1]
 
