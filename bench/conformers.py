@@ -11,7 +11,9 @@ import os
 import sys
 import time
 import timeit
+from concurrent.futures import Executor, ProcessPoolExecutor
 from ctypes import byref
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +66,7 @@ def wrong_stereo(molecule: Mol) -> int:
 
 
 def best_rmsd(probe: Mol, target: Mol) -> float:
-    """The mean, over the target's conformers, of the least RMSD of the heavy atoms from a probe's."""
+    """The mean, over the target's conformers, of the heavy atoms' least RMSD from a probe's."""
     bare = Chem.RemoveHs(target)
     a, b = (
         np.array([c.GetPositions() for c in Chem.RemoveHs(m).GetConformers()])
@@ -106,19 +108,27 @@ def made_by_rdkit(molecule: Mol, count: int, seed: int) -> int:
     return int(rdkits(molecule, count, seed).GetNumConformers())
 
 
+def rate(molecules: list[Mol], count: int, executor: Executor | None) -> float:
+    copies, began = list(map(Chem.Mol, molecules)), time.perf_counter()
+    made = sum(r.conformers for r in embed(copies, count, executor=executor, progress=False))
+    return made / (time.perf_counter() - began)
+
+
 def speed(molecules: list[Mol], count: int = 100, share: int = 25) -> None:
     """RDKit's work is cut into small shares, largest first, which keeps all its cores busy."""
     ordered = sorted(molecules, key=Chem.Mol.GetNumAtoms, reverse=True)
     shares = [(m, share, 7919 + k) for m in ordered for k in range(count // share)]
-    with multiprocessing.Pool(CORES) as pool:
+    with ProcessPoolExecutor(CORES) as pool:
+        list(pool.map(partial(made_by_rdkit, count=1, seed=1), molecules))
         embed([Chem.MolFromSmiles("CCCC")])
         began = time.perf_counter()
-        made = sum(report.conformers for report in embed(molecules, count))
-        ours, began = made / (time.perf_counter() - began), time.perf_counter()
-        print(f"Tern: {ours:.0f} conformers/s", flush=True)
-        made = sum(pool.starmap(made_by_rdkit, shares, chunksize=1))
+        made = sum(pool.map(made_by_rdkit, *zip(*shares, strict=True)))
         theirs = made / (time.perf_counter() - began)
-    print(f"RDKit on {CORES} cores: {theirs:.0f} conformers/s; ratio {ours / theirs:.1f}")
+        print(f"RDKit on {CORES} cores: {theirs:.0f} conformers/s")
+        for number, executor in itertools.product((count, 10), (None, pool)):
+            ours = np.median([rate(molecules, number, executor) for _ in range(3)])
+            how = f"{number} each, {'with' if executor else 'without'} an executor"
+            print(f"Tern, {how}: {ours:.0f} conformers/s; ratio {ours / theirs:.1f}")
 
 
 def time_kernels(batch: Batch) -> None:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -151,6 +152,15 @@ def test_a_seed_decides_whatever_else_is_there(device):
     assert not np.allclose(positions(alone), positions(other), atol=0.1)
 
 
+def test_many_batches_keep_their_order(device):
+    smiles = ["C" * (1 + k % 3) + "ON"[k % 2] for k in range(700)]
+    molecules = list(map(molecule, smiles))
+    with ThreadPoolExecutor(2) as executor:
+        embed(molecules, 1, device=device, executor=executor)
+    for k, m in enumerate(molecules):
+        assert np.array_equal(positions(m), positions(molecules[k % 6])) and positions(m).size
+
+
 def test_a_failure_is_reported_and_the_batch_goes_on(device, capsys):
     crowded = "[Fe]" + "(F)" * 13
     impossible = "[C@H]12CC[C@H](C1)CC2O", "[C@@H]12CC[C@H](C1)CC2O"
@@ -165,6 +175,17 @@ def test_a_failure_is_reported_and_the_batch_goes_on(device, capsys):
     assert "Molecule 7 of 7" in capsys.readouterr().err
 
 
+def test_other_centres_keep_their_angles_or_are_refused(device):
+    smiles = "Cl[Pt@SP1](Cl)(Br)Br", "Cl[Pt@SP2](Cl)(Br)Br", "F[S@OH1](F)(F)(F)(F)C"
+    cis, trans, _, handed = molecules = [*map(molecule, [*smiles, "O[Co@OH1](Cl)(C)(N)(F)P"])]
+    reports = embed(molecules, 4, device=device)
+    assert [r.conformers for r in reports] == [4, 4, 4, 0] and not handed.GetNumConformers()
+    assert "OCTAHEDRAL" in reports[3].failure
+    for m, wide in ((cis, False), (trans, True)):
+        for conformer in m.GetConformers():
+            assert (rdMolTransforms.GetAngleDeg(conformer, 0, 1, 2) > 135) == wide
+
+
 def command(folder, *words, **more):
     return call(folder, sys.executable, "-m", "ternmd.conformers", "-n", 2, *words, **more)
 
@@ -176,6 +197,8 @@ def test_the_command_turns_smiles_and_sdf_into_sdf(device, tmp_path):
     tagged = (tmp_path / "a.sdf").read_bytes().replace(b"$$$$", b"> <Kd>\n1.5\n\n$$$$")
     (tmp_path / "b.sdf.gz").write_bytes(gzip.compress(tagged))
     command(tmp_path, "b.sdf.gz", "c.sdf", "--device", device)
+    command(tmp_path, "b.sdf.gz", "d.sdf", "--device", device, "--workers", 1)
+    assert (tmp_path / "c.sdf").read_bytes() == (tmp_path / "d.sdf").read_bytes()
     written = list(Chem.SDMolSupplier(str(tmp_path / "c.sdf"), removeHs=False))
     assert [m.GetProp("_Name") for m in written] == 4 * ["β-ish name"] + 4 * ["C/C=C/F"]
     assert {perceived(m, 0) for m in written} == {"C[C@H](N)C(=O)O", "C/C=C/F"}

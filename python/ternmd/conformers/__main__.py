@@ -9,6 +9,9 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from multiprocessing import get_context
 from pathlib import Path
 from typing import TextIO
 
@@ -29,11 +32,14 @@ def arguments() -> argparse.Namespace:
     add("--random-starts", action="store_true", help="start from random points")
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     add("--threads", type=int, default=0, help="on the CPU (all)")
+    add("--workers", type=int, default=0, help="processes that prepare molecules (none)")
     add("--force", action="store_true", help="replace an output that exists")
     return parser.parse_args()
 
 
-def convert(given: argparse.Namespace, output: TextIO) -> tuple[int, int]:
+def convert(
+    given: argparse.Namespace, output: TextIO, executor: Executor | None
+) -> tuple[int, int]:
     """Returns how many molecules were complete, and how many were not."""
     places: deque[str] = deque()
     meter, counts = molecule_meter(0, given.count, None), [0, 0]
@@ -53,7 +59,9 @@ def convert(given: argparse.Namespace, output: TextIO) -> tuple[int, int]:
                 yield rdkit().AddHs(found)
 
     settings = {name: getattr(given, name) for name in ("seed", "attempts", "random_starts")}
-    for molecule, made in embed_each(sound(), given.count, given.device, given.threads, **settings):
+    for molecule, made in embed_each(
+        sound(), given.count, given.device, given.threads, executor, **settings
+    ):
         if made.conformers:
             write_conformers(molecule, output)
         shortfall = (
@@ -62,6 +70,13 @@ def convert(given: argparse.Namespace, output: TextIO) -> tuple[int, int]:
         note(places.popleft(), shortfall)
     meter.show(sum(counts), last=True)
     return counts[0], counts[1]
+
+
+def workers(count: int) -> AbstractContextManager[Executor | None]:
+    """A fork would copy the state of CUDA and of the threads."""
+    if not 0 <= count <= 1024:
+        raise ValueError(f"--workers is {count}, and must be 0 to 1024")
+    return ProcessPoolExecutor(count, get_context("spawn")) if count else nullcontext()
 
 
 def run(given: argparse.Namespace) -> int:
@@ -75,8 +90,9 @@ def run(given: argparse.Namespace) -> int:
         raise ValueError(f"there is no folder {target.parent}")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tern-") as folder:
         partial = Path(folder) / target.name
-        with partial.open("w", encoding="utf-8", errors="surrogateescape") as output:
-            complete, failed = convert(given, output)
+        output = partial.open("w", encoding="utf-8", errors="surrogateescape")
+        with output, workers(given.workers) as executor:
+            complete, failed = convert(given, output, executor)
         if not partial.stat().st_size:
             raise ValueError(f"{given.input} has no molecule that could be embedded")
         os.replace(partial, target)
@@ -87,7 +103,7 @@ def run(given: argparse.Namespace) -> int:
 def main() -> None:
     try:
         sys.exit(run(arguments()))
-    except (ImportError, MemoryError, OSError, TernError, ValueError) as error:
+    except (BrokenExecutor, ImportError, MemoryError, OSError, TernError, ValueError) as error:
         sys.exit(f"tern-conformers: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -103,8 +103,9 @@ class Batch(Module):
         return context.create("conformers", byref(self._options), *listed)
 
     def _stage(
-        self, exchange: Exchange, stage: Stage, start: Array, active: Array, **numbers: float
+        self, exchange: Exchange, stage: Stage, **numbers: Any
     ) -> tuple[Any, tuple[int, int]]:
+        start, active = numbers.pop("start", None), numbers.pop("active", None)
         made = api.tern_stage(*api.TERN_STAGE_INIT)
         for name, value in {**numbers, "kind": choose("the stage", stage, STAGES)}.items():
             setattr(made, name, value)
@@ -117,7 +118,7 @@ class Batch(Module):
     def _evaluate(self, stage: Stage, positions: Array, slopes: bool, **more: Any) -> list[Array]:
         exchange, handle = self._open(positions)
         with exchange:
-            how, shape = self._stage(exchange, stage, **{"start": None, "active": None, **more})
+            how, shape = self._stage(exchange, stage, **more)
             x = exchange.read(positions, "the positions", shape, self._dtype)
             shapes = [(self._count,), shape][: 1 + slopes]
             out = [*exchange.create(*((each, self._dtype) for each in shapes)), None]
@@ -137,7 +138,7 @@ class Batch(Module):
         exchange, handle = self._open(positions)
         check, dtype = exchange.context.check, self._dtype
         with exchange:
-            how, shape = self._stage(exchange, stage, **{"start": None, "active": None, **more})
+            how, shape = self._stage(exchange, stage, **more)
             given = exchange.read(positions, "the positions", shape, dtype)
             out = exchange.create(
                 (shape, dtype), ((self._count,), dtype), ((self._count, 2), "int32")
@@ -155,16 +156,23 @@ class Batch(Module):
 
         The keywords are those of tern_embedding_options.
         """
-        return self._embed(Context(place_named(device), self._threads), **settings)
+        return Embedding(self, Context(place_named(device), self._threads), **settings).result()
 
-    def _embed(
-        self, context: Context, **settings: int
-    ) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-        handle, how = self._build(context), options("embedding", **settings)
-        out = np.empty((self._rows, 3), self._dtype), np.empty((self._count, 2), np.int32)
-        buffers = [Buffer.create(context, array.shape, array.dtype.name) for array in out]
-        context.check(api.tern_conformers_embed(handle, byref(how), *(b.address for b in buffers)))
-        for array, buffer in zip(out, buffers, strict=True):
+
+class Embedding:
+    """A batch's embedding, which a GPU works on meanwhile."""
+
+    def __init__(self, batch: Batch, context: Context, **settings: int) -> None:
+        self.sizes = [molecule.atom_count for molecule in batch._molecules]
+        self._context, self._handle = context, batch._build(context)
+        x = Buffer.create(context, (batch._rows, 3), batch._dtype)
+        outcomes = Buffer.create(context, (batch._count, 2), "int32")
+        self._buffers, how = (x, outcomes), byref(options("embedding", **settings))
+        context.check(api.tern_conformers_embed(self._handle, how, x.address, outcomes.address))
+
+    def result(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        context, out = self._context, [np.empty(b.shape, b.dtype) for b in self._buffers]
+        for array, buffer in zip(out, self._buffers, strict=True):
             context.check(api.tern_copy(context, array.ctypes.data, buffer.address, array.nbytes))
         context.wait()
         return out[0].astype(np.float64), out[1]

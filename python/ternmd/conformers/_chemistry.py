@@ -60,13 +60,23 @@ def bounds_of(molecule: Mol) -> Any:
     raise ValueError("its distance bounds contradict each other")
 
 
+def listed(vector: Any) -> list[Any]:
+    """An iteration would end with a C++ exception, which is slow."""
+    return [vector[n] for n in range(len(vector))]
+
+
 def torsions_of(molecule: Mol) -> list[Any]:
     """RDKit's preferences, and one for each other bond on a flat path in a small ring."""
     rings = molecule.GetRingInfo().AtomRings()
     large = any(len(ring) >= MACROCYCLE for ring in rings)  # its patterns double the time
     found = rdkit("Chem.rdDistGeom").GetExperimentalTorsions(molecule, useMacrocycleTorsions=large)
     by_bond = {
-        frozenset(t["atomIndices"][1:3]): (t["atomIndices"], t["signs"], t["V"]) for t in found
+        frozenset(t["atomIndices"][1:3]): (
+            listed(t["atomIndices"]),
+            listed(t["signs"]),
+            listed(t["V"]),
+        )
+        for t in found
     }
     flat = set(atoms_like(molecule, "[^2;R]"))
     for ring in rings:
@@ -85,14 +95,28 @@ def handed(atoms: list[int], centre: int, sign: int, least: float) -> Any:
     return atoms, centre, *sorted((sign * least, sign * LARGEST_VOLUME)), 0
 
 
+def refuse_other_hands(molecule: Mol, atom: Any) -> None:
+    """The bounds fix a square, and any centre with two kinds of ligand and no ring, as in SF5."""
+    tag = atom.GetChiralTag().name
+    if tag in ("CHI_TRIGONALBIPYRAMIDAL", "CHI_OCTAHEDRAL"):
+        ranks = rdkit().CanonicalRankAtoms(molecule, breakTies=False, includeChirality=False)
+        kinds = {ranks[k] for k in neighbours(atom)}
+        dative = any(bond.GetBondType().name == "DATIVE" for bond in atom.GetBonds())
+        if len(kinds) > 2 or dative or atom.IsInRing():
+            raise ValueError(f"atom {atom.GetIdx()} has the tag {tag}, which is not implemented")
+
+
 def centres_of(molecule: Mol) -> Iterator[Any]:
     """Also the carbons and nitrogens that rings share, which can turn inside out."""
     tags, rings = rdkit().ChiralType, molecule.GetRingInfo()
     signs = {tags.CHI_TETRAHEDRAL_CCW: 1, tags.CHI_TETRAHEDRAL_CW: -1}
     query = rdkit("Chem.rdqueries").HasChiralTagQueryAtom()
-    tagged = {
-        a.GetIdx(): a for a in molecule.GetAtomsMatchingQuery(query) if a.GetChiralTag() in signs
-    }
+    tagged = {}
+    for atom in molecule.GetAtomsMatchingQuery(query):
+        if atom.GetChiralTag() in signs:
+            tagged[atom.GetIdx()] = atom
+        else:
+            refuse_other_hands(molecule, atom)
     for number, atom in tagged.items():
         around = neighbours(atom)
         if len(around) not in (3, 4):

@@ -1,9 +1,10 @@
 """Adds conformers to RDKit's molecules, a batch at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sized
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from .. import _api as api
 from .._arrays import Array
 from .._library import HOST, Context, place_named
 from .._progress import Progress
-from ._batch import Batch, Terms
-from ._chemistry import Mol, rdkit, terms_of
+from ._batch import Batch, Embedding
+from ._chemistry import Mol, rdkit
+from ._tasks import Task, groups, tasks_of
 
 CAUSES = {
     api.TERN_ENDING_STRAINED: "no attempt met the distance bounds",
@@ -23,8 +25,7 @@ CAUSES = {
     api.TERN_ENDING_DISTORTED: "a bond, an angle or a stereocentre stayed distorted",
     api.TERN_ENDING_WRONG_SIDE: "a double bond could not get its geometry",
 }
-MOST_CONFORMERS, MOST_ATOMS = 100_000, 3000
-LEAST_BATCH = 512  # conformers
+MOST_CONFORMERS = 100_000
 GAP = 3.0  # between fragments
 
 
@@ -37,64 +38,28 @@ class Report:
     """Why there are fewer than were asked for."""
 
 
-@dataclass
-class Task:
-    """A molecule, and for each of its fragments the atoms and the terms."""
-
-    molecule: Mol
-    parts: list[tuple[tuple[int, ...], Terms]] = field(default_factory=list)
-    failure: str | None = None
-
-
-def prepare(molecule: Mol) -> Task:
-    """Missing hydrogens are embedded too. They come after the molecule's own atoms."""
-    chem = rdkit()
-    try:
-        if not isinstance(molecule, chem.Mol):
-            raise ValueError(f"it is {type(molecule).__name__}, and no molecule of RDKit")
-        whole = chem.AddHs(molecule)
-        if not 0 < whole.GetNumAtoms() <= MOST_ATOMS:
-            raise ValueError(f"it has {whole.GetNumAtoms()} atoms")
-        atoms = chem.GetMolFrags(whole)
-        pieces = chem.GetMolFrags(whole, asMols=True) if len(atoms) > 1 else [whole]
-        return Task(molecule, list(zip(atoms, map(terms_of, pieces), strict=True)))
-    except (ValueError, RuntimeError) as error:
-        return Task(molecule, failure=" ".join(str(error).split()))
-
-
-def batches(
-    molecules: Iterable[Mol], count: int, most: int, is_idle: Callable[[], bool]
-) -> Iterator[list[Task]]:
-    """A batch ends with its slowest conformer, so it grows while the device has other work."""
-    tasks: list[Task] = []
-    for molecule in molecules:
-        tasks.append(prepare(molecule))
-        size = len(tasks) * max(count, 16)
-        if size >= most or (size >= LEAST_BATCH and is_idle()):
-            yield tasks
-            tasks = []
-    if tasks:
-        yield tasks
-
-
-def solve(context: Context, tasks: list[Task], count: int, settings: Any) -> list[list[Array]]:
-    """Positions and endings for each fragment. A molecule that the library refuses has none."""
+def launch(context: Context, tasks: list[Task], count: int, settings: Any) -> list[Embedding]:
+    """A molecule that the library refuses gets its failure, and has no part in them."""
     terms = [terms for task in tasks for _, terms in task.parts]
-    if not terms:
-        return []
     try:
-        x, outcomes = Batch(terms, count)._embed(context, **settings)
+        return [Embedding(Batch(terms, count), context, **settings)] if terms else []
     except ValueError as error:
         if len(tasks) > 1:
-            return [part for task in tasks for part in solve(context, [task], count, settings)]
+            return [each for task in tasks for each in launch(context, [task], count, settings)]
         tasks[0].parts, tasks[0].failure = [], str(error).partition(": ")[2]
         return []
-    pieces = np.split(x, count * np.cumsum([len(each) for each in terms])[:-1])
-    endings = outcomes[:, 0].reshape(-1, count)
-    return [[p.reshape(count, -1, 3), e] for p, e in zip(pieces, endings, strict=True)]
 
 
-def finish(task: Task, solved: Iterator[list[Array]], count: int) -> Report:
+def fragments(embeddings: list[Embedding], count: int) -> Iterator[tuple[Array, Array]]:
+    """The positions and the endings of each."""
+    for embedding in embeddings:
+        x, outcomes = embedding.result()
+        pieces = np.split(x, count * np.cumsum(embedding.sizes)[:-1])
+        for piece, endings in zip(pieces, outcomes[:, 0].reshape(-1, count), strict=True):
+            yield piece.reshape(count, -1, 3), endings
+
+
+def finish(task: Task, solved: Iterator[tuple[Array, Array]], count: int) -> Report:
     """Fragments lie side by side along x."""
     if task.failure:
         return Report(0, task.failure)
@@ -117,31 +82,39 @@ def finish(task: Task, solved: Iterator[list[Array]], count: int) -> Report:
 
 
 def embed_each(
-    molecules: Iterable[Mol], count: int, device: str, threads: int, **settings: int
+    molecules: Iterable[Mol],
+    count: int,
+    device: str,
+    threads: int,
+    executor: Executor | None,
+    **settings: int,
 ) -> Iterator[tuple[Mol, Report]]:
-    """RDKit works on later batches while the device works on earlier ones."""
+    """A batch lasts as long as its slowest conformer, so a GPU has several on their own streams.
+
+    RDKit prepares the next one meanwhile.
+    """
     if not isinstance(count, int | np.integer) or not 0 < count <= MOST_CONFORMERS:
         raise ValueError(f"the count is {count!r}, and must be 1 to {MOST_CONFORMERS}")
     if not (0 <= settings["seed"] < 2**64 and 0 <= settings["attempts"] < 2**31):
         raise ValueError("the seed or the number of attempts is negative or too large")
-    context = Context(place_named(device), threads)
-    waiting: deque[tuple[list[Task], Future[list[list[Array]]]]] = deque()
+    place = place_named(device)
+    depth, conformers = (1, 512) if place == HOST else (4, 1024)
+    contexts = cycle(Context(place, threads) for _ in range(depth))
+    queued: deque[tuple[list[Task], list[Embedding]]] = deque()
+    spent: list[Embedding] = []  # freed now and then, as that waits for the whole GPU
 
     def collect(left: int) -> Iterator[tuple[Mol, Report]]:
-        while len(waiting) > left or (waiting and waiting[0][1].done()):
-            tasks, future = waiting.popleft()
-            solved = iter(future.result())
+        while len(queued) > left:
+            tasks, embeddings = queued.popleft()
+            solved = fragments(embeddings, count)
             yield from ((task.molecule, finish(task, solved, count)) for task in tasks)
+            spent[:] = embeddings + (spent if len(spent) < 4 * depth else [])
 
-    worker = ThreadPoolExecutor(1)
-    try:
-        most = LEAST_BATCH * (4 if context.place == HOST else 64)
-        for tasks in batches(molecules, count, most, lambda: not waiting or waiting[-1][1].done()):
-            waiting.append((tasks, worker.submit(solve, context, tasks, count, settings)))
-            yield from collect(2)
-        yield from collect(0)
-    finally:
-        worker.shutdown(cancel_futures=True)
+    size = -(-conformers // max(count, 8))
+    for tasks in groups(tasks_of(molecules, executor), size):
+        yield from collect(depth - 1)
+        queued.append((tasks, launch(next(contexts), tasks, count, settings)))
+    yield from collect(0)
 
 
 def embed(
@@ -153,19 +126,21 @@ def embed(
     random_starts: bool = False,
     device: str = "auto",
     threads: int = 0,
+    executor: Executor | None = None,
     progress: bool | None = None,
 ) -> list[Report]:
     """Gives each molecule up to `count` conformers in place of its own, and reports on each.
 
     One that gets none is left as it was. `attempts` is for each conformer, and by default ten times
-    the atoms. Without `progress`, it is shown once the work has taken a while.
+    the atoms. Without `progress`, it is shown once the work has taken a while. An `executor` of
+    processes shares out RDKit's work on each molecule, which is the limit with few conformers.
     """
     if isinstance(molecules, rdkit().Mol | str):
         raise TypeError("embed takes a list of RDKit's molecules")
     total = len(molecules) if isinstance(molecules, Sized) else 0
     meter, reports = molecule_meter(total, count, progress), []
     settings = {"seed": seed, "attempts": attempts, "random_starts": random_starts}
-    for _, report in embed_each(molecules, count, device, threads, **settings):
+    for _, report in embed_each(molecules, count, device, threads, executor, **settings):
         reports.append(report)
         meter.show(len(reports))
     meter.show(len(reports), last=True)
