@@ -9,15 +9,10 @@
 
 enum {
     ROW_UNIT = 16,    /* a molecule's `pitch` is its atoms, rounded up to this */
-    HISTORY = 6,      /* steps that L-BFGS remembers */
+    HISTORY = 8,      /* steps that L-BFGS remembers */
     NEAR_VECTORS = 4, /* of four rows each, in a team's fastest memory */
     FAR_VECTORS = 2 + 2 * HISTORY
 };
-
-/* A block's size must not depend on the batch, since the order of a conformer's sums follows it. */
-#include <stdlib.h>
-#define SEARCH_THREADS (getenv("ST") ? atoi(getenv("ST")) : 128)
-enum { EVALUATION_THREADS = 128 };
 
 /* A pair that has no bounds at all is this far from them. */
 #define NO_UPPER_BOUND 1e9

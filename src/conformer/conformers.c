@@ -1,6 +1,6 @@
 #include "conformer/batch.h"
 
-enum { THREADS_PER_MULTIPROCESSOR = 768 };
+enum { TEAMS_PER_MULTIPROCESSOR = 6 };
 
 struct tern_conformers {
     tern_pool pool;
@@ -25,10 +25,9 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->double_precision = o.double_precision;
     TERN_TRY(tern_pack_molecules(&self->pool, scratch, o.double_precision, r->count, r->molecules,
                                  batch));
-    const int32_t teams =
-        ctx->backend == TERN_BACKEND_CUDA
-            ? THREADS_PER_MULTIPROCESSOR / SEARCH_THREADS * ctx->info.processor_count
-            : ctx->threads;
+    const int32_t teams = ctx->backend == TERN_BACKEND_CUDA
+                              ? TEAMS_PER_MULTIPROCESSOR * ctx->info.processor_count
+                              : ctx->threads;
     batch->team_count = max_int(min_int(teams, batch->conformer_count), 1);
     batch->memory = tern_pool_buffer(
         &self->pool, (size_t)batch->team_count * FAR_VECTORS * 4 * batch->widest_pitch,

@@ -58,7 +58,7 @@ TERN_INLINE tern_ending judge(const team *t, const geometry_check *check)
 TERN_INLINE tern_ending judge_all(team *t, index_range checks)
 {
     real failures[4] = {0, 0, 0, 0};
-    for (int32_t k = checks.begin + team_member(); k < checks.end; k += team_size()) {
+    for (int32_t k = checks.begin + team_member(); k < checks.end; k += TEAM_SIZE) {
         const tern_ending ending = judge(t, t->batch->checks + k);
         failures[0] += ending == TERN_ENDING_FLAT, failures[1] += ending == TERN_ENDING_WRONG_HAND;
         failures[2] += ending == TERN_ENDING_DISTORTED;
@@ -77,7 +77,7 @@ TERN_INLINE bool has_its_shapes(team *t)
     const int32_t first = t->molecule.first_shape, end = t->molecule.terms[1].end;
     real energy = 0;
     point unused[4];
-    for (int32_t k = first + team_member(); k < end; k += team_size())
+    for (int32_t k = first + team_member(); k < end; k += TEAM_SIZE)
         energy += any_term(t, t->batch->terms + k, 0, unused);
     return team_total(t, energy) <= (real)0.7 * (real)(end - first);
 }

@@ -8,9 +8,6 @@
 
 #include "conformer/terms.h"
 
-/* A branch saves a root only in double precision. Otherwise it holds up the next loads. */
-#define SKIPS_PAIRS (TERN_ON_DEVICE && sizeof(real) == sizeof(double))
-
 typedef struct energy_form {
     tern_stage_kind kind;
     real basin, chiral_weight, fourth_weight;
@@ -32,7 +29,7 @@ TERN_INLINE const real *bounds_of(const team *t, int32_t atom, int32_t partner)
 TERN_INLINE atom_sums with_pair(atom_sums sums, real energy, real slope, point d, real dw)
 {
     const atom_sums more = {sums.energy + energy, combine(sums.slope, slope, d),
-                            fused(slope, dw, sums.fourth)};
+                            sums.fourth + slope * dw};
     return more;
 }
 
@@ -58,10 +55,10 @@ TERN_INLINE atom_sums soft_pair(const team *t, int32_t i, int32_t j, atom_sums s
     const real low = bounds[0], high = bounds[t->molecule.pitch * t->molecule.pitch];
     const point d = minus(point_of(t, t->x, i), point_of(t, t->x, j));
     const real d2 = dot(d, d) + TINY;
-    if (SKIPS_PAIRS && (low < 0 || (d2 >= low * low && d2 <= high * high)))
+    if (TERN_ON_DEVICE && (low < 0 || (d2 >= low * low && d2 <= high * high)))
         return sums;
-    const real inverse = inverse_root(d2), off = low < 0 ? 0 : excess(d2 * inverse, low, high);
-    return with_pair(sums, constant / 4 * off * off, constant * off * inverse, d, 0);
+    const real length = root(d2), off = low < 0 ? 0 : excess(length, low, high);
+    return with_pair(sums, constant / 4 * off * off, constant * off / length, d, 0);
 }
 
 TERN_INLINE atom_sums stiff_pairs(const team *t, int32_t i, int32_t part, atom_sums sums)
@@ -109,18 +106,15 @@ TERN_INLINE real set_pairs(const team *t, const energy_form *form, bool slopes)
     const int32_t count = t->molecule.atom_count;
     const int32_t items = (ROW_PARTS * count + LANE_COUNT - 1) & -LANE_COUNT;
     real energy = 0;
-    for (int32_t item = team_member(); item < items; item += team_size()) {
+    for (int32_t item = team_member(); item < items; item += TEAM_SIZE) {
         const int32_t i = item / ROW_PARTS, part = item % ROW_PARTS;
         atom_sums sums = {0, {0, 0, 0}, 0};
         if (form->kind == TERN_STAGE_DG)
             for (int32_t j = part; j < count; j += ROW_PARTS)
                 sums = dg_pair(t, form->basin, i, j, sums);
         else
-            for (int32_t j = part; j < count; j += 4 * ROW_PARTS) {
-                TERN_UNROLL
-                for (int k = 0; k < 4; k++)
-                    sums = soft_pair(t, i, j + k * ROW_PARTS, sums);
-            }
+            for (int32_t j = part; j < count; j += ROW_PARTS)
+                sums = soft_pair(t, i, j, sums);
         energy += close_atom(t, form, slopes, i, part, sums);
     }
     return energy;
@@ -184,17 +178,17 @@ TERN_INLINE real add_terms(const team *t, const energy_form *form, bool slopes)
 {
     const bool dg = form->kind == TERN_STAGE_DG;
     const index_range range = dg ? t->molecule.terms[0] : t->molecule.terms[1];
-    const int32_t colours = !TERN_ON_DEVICE ? 1
-                            : dg            ? t->molecule.colours[0]
-                                            : t->molecule.colours[1];
+    const int32_t colours = TEAM_SIZE == 1 ? 1
+                            : dg           ? t->molecule.colours[0]
+                                           : t->molecule.colours[1];
     real energy = 0;
-    for (int32_t first = range.begin; first < range.end; first += team_size()) {
+    for (int32_t first = range.begin; first < range.end; first += TEAM_SIZE) {
         const quad_term *term = t->batch->terms + min_int(first + team_member(), range.end - 1);
         point g[4] = {{0, 0, 0}};
         int32_t own = -1;
         if (first + team_member() < range.end) {
             energy += any_term(t, term, form->chiral_weight, g);
-            own = TERN_ON_DEVICE ? term->colour : 0;
+            own = TEAM_SIZE == 1 ? 0 : term->colour;
         }
         for (int32_t colour = 0; slopes && colour < colours; colour++) {
             team_sync();

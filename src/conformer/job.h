@@ -25,13 +25,13 @@ TERN_INLINE int32_t element_of(const team *t, int32_t k, int32_t width)
 
 TERN_INLINE void load(const team *t, const real *from, int32_t width, real *vector)
 {
-    for (int32_t k = team_member(); k < width * t->molecule.atom_count; k += team_size())
+    for (int32_t k = team_member(); k < width * t->molecule.atom_count; k += TEAM_SIZE)
         vector[element_of(t, k, width)] = from[k];
 }
 
 TERN_INLINE void store(const team *t, const real *vector, real factor, int32_t width, real *to)
 {
-    for (int32_t k = team_member(); k < width * t->molecule.atom_count; k += team_size())
+    for (int32_t k = team_member(); k < width * t->molecule.atom_count; k += TEAM_SIZE)
         to[k] = factor * vector[element_of(t, k, width)];
 }
 

@@ -7,7 +7,7 @@
 
 // Searches differ much in length, so their blocks stay and take the next conformer that is left.
 template <job_kind KIND>
-static __global__ void __launch_bounds__(EVALUATION_THREADS, sizeof(real) == 4 ? 6 : 4)
+static __global__ void __launch_bounds__(TEAM_THREADS, sizeof(real) == 4 ? 6 : 4)
     job_kernel(const __grid_constant__ batch_job job)
 {
     extern __shared__ double near[];
@@ -15,8 +15,6 @@ static __global__ void __launch_bounds__(EVALUATION_THREADS, sizeof(real) == 4 ?
     __shared__ int32_t taken;
     team t = {};
     t.batch = &job.batch, t.partials = partials;
-    if (threadIdx.x < TERN_COUNT_OF(partials))
-        partials[threadIdx.x] = 0; // for the warps that a block lacks
     if (KIND == JOB_ENERGY || KIND == JOB_GRADIENT) {
         work_on(&t, &job, KIND, static_cast<int32_t>(blockIdx.x), reinterpret_cast<real *>(near));
         return;
@@ -41,10 +39,9 @@ static tern_status run_on_gpu(tern_context *ctx, const batch_job *job)
     const bool searches = job->kind >= JOB_MINIMISE;
     const size_t blocks = static_cast<size_t>(searches ? batch.team_count : batch.conformer_count);
     const size_t shared = NEAR_VECTORS * 4 * static_cast<size_t>(batch.widest_pitch) * sizeof(real);
-    const unsigned threads = searches ? SEARCH_THREADS : EVALUATION_THREADS;
     TERN_TRY(searches ? tern_zero(ctx, batch.next, sizeof *batch.next) : TERN_OK);
-    return cuda_launch_with(ctx, kernels[job->kind], blocks * threads, threads, {shared, false},
-                            *job);
+    return cuda_launch_with(ctx, kernels[job->kind], blocks * TEAM_THREADS, TEAM_THREADS,
+                            {shared, false}, *job);
 }
 
 #endif
