@@ -39,9 +39,9 @@ typedef struct team {
 } team;
 
 /* Each member meets the same elements in every such loop, so these need no barrier between them. */
-#define EACH_ELEMENT(t, k) for (int32_t k = team_member(); k < (t)->length; k += TEAM_SIZE)
+#define EACH_ELEMENT(t, k) for (int32_t k = team_member(); (k) < (t)->length; (k) += TEAM_SIZE)
 #define EACH_ATOM(t, i)                                                                            \
-    for (int32_t i = team_member(); i < (t)->molecule.atom_count; i += TEAM_SIZE)
+    for (int32_t i = team_member(); (i) < (t)->molecule.atom_count; (i) += TEAM_SIZE)
 
 TERN_INLINE real root(real x)
 {

@@ -31,11 +31,10 @@ tern_status tern_grid_of_cell(tern_context *ctx, const tern_unit_cell *cell, con
 {
     double s[3][3];
     TERN_TRY(find_edges(ctx, cell, s));
-    for (int k = 0; k < 9; k++) {
-        TERN_REQUIRE(ctx, size[k / 3] > 0 && size[k / 3] <= MAX_GRID_SIZE,
-                     "a grid of %d points along an edge is not in 1 to %d", size[k / 3],
-                     MAX_GRID_SIZE);
-        s[k / 3][k % 3] /= size[k / 3];
+    for (int k = 0; k < 3; k++) {
+        TERN_REQUIRE(ctx, size[k] > 0 && size[k] <= MAX_GRID_SIZE,
+                     "a grid of %d points along an edge is not in 1 to %d", size[k], MAX_GRID_SIZE);
+        s[k][0] /= size[k], s[k][1] /= size[k], s[k][2] /= size[k];
     }
     TERN_REQUIRE(ctx, point_total(size) <= TERN_MAX_MAP_POINTS, "the grid has over %d points",
                  TERN_MAX_MAP_POINTS);

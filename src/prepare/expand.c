@@ -162,7 +162,7 @@ static void add_entry(topology *t, const entry *e, int32_t first_atom, lists *l)
         if (f->kind == TERN_VSITE_3FAD) /* from an angle and a distance */
             site->a = (float)(v[1] * cos(v[0] * TERN_DEGREE)),
             site->b = (float)(v[1] * sin(v[0] * TERN_DEGREE));
-    } else {
+    } else if (l->atoms[f->kind]) {
         const size_t count = (size_t)tern_term_describe((tern_term)f->kind)->parameter_count;
         double out[MAX_PARAMETERS] = {v[0], v[1], v[2], v[3], v[4], v[5]};
         convert(t, e, a, out);

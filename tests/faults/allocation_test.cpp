@@ -245,7 +245,8 @@ TEST_P(Allocation, InPackingMolecules)
     molecule.bond_count = 1, molecule.bonds = bond;
     fail_each([&](tern_context *own) {
         Owned<tern_conformers> batch(tern_conformers_destroy);
-        return tern_conformers_create(own, nullptr, 1, &molecule, batch.out());
+        const tern_conformers_options how = TERN_CONFORMERS_OPTIONS_INIT;
+        return tern_conformers_create(own, &how, 1, &molecule, batch.out());
     });
 }
 
