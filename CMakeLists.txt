@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(TERN_XML "Read OpenMM's XML files, which needs libxml2" ON)
+option(TERN_MPI "Build mdrun_mpi where MPI is found" ON)
 option(TERN_TESTS "Build the tests, which need GoogleTest" OFF)
 option(TERN_FUZZ "Build the fuzzers, which need Clang and no CUDA" OFF)
 option(TERN_WERROR "Treat compiler warnings as errors" OFF)
@@ -25,7 +26,7 @@ include(TernDependencies)
 include(TernTargets)
 
 foreach(folder core gpu_utils pbc fft topology workspace mdlib nbnxm ewald bonded neighbours
-        colvar density conformer fileio plumed openmm prepare mdrun simulation)
+        colvar density conformer fileio alchemy plumed openmm prepare mdrun simulation ensemble)
     add_subdirectory(src/${folder})
 endforeach()
 tern_add_libraries()

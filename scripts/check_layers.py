@@ -11,9 +11,9 @@ ROWS = [
     {"pbc", "fft", "topology"},
     {"workspace"},
     {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "colvar", "density", "conformer", "fileio"},
-    {"plumed", "openmm"},
+    {"alchemy", "plumed", "openmm"},
     {"mdrun", "prepare"},
-    {"simulation"},
+    {"simulation", "ensemble"},
 ]
 RANKS = {folder: rank for rank, row in enumerate(ROWS) for folder in row}
 INCLUDE = re.compile(r'^#include [<"](?:\.\./)*(?:src/)?(\w+)/', re.MULTILINE)

@@ -92,6 +92,7 @@ typedef struct tern_frame {
     const tern_vec3 *x;  /**< Positions, or NULL. */
     const tern_vec3 *v;  /**< Velocities, or NULL. */
     const tern_vec3 *f;  /**< Forces, or NULL. */
+    double lambda;       /**< Written to a .trr file, and not read. */
 } tern_frame;
 
 /** Appends the positions as an .xtc frame, rounded to 1/`precision` nm.

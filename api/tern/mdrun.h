@@ -70,6 +70,10 @@ typedef struct tern_mdrun_options {
     tern_plumed_engine plumed_engine; /**< What runs it. */
     const char *plumed_kernel;        /**< The libplumedKernel.so to load if need be, or NULL. */
     const char *plumed_log;           /**< The path of that one's log. */
+    const char *dhdl;                 /**< The path of dhdl.xvg. */
+    /** What relative paths count from, those in the input and in a PLUMED input too; NULL for the
+     *  working folder. It rules out PLUMED's own kernel. */
+    const char *folder;
 } tern_mdrun_options;
 
 /** The defaults: the input's steps, no files and no limits. */
@@ -77,7 +81,7 @@ typedef struct tern_mdrun_options {
     {                                                                                              \
         sizeof(tern_mdrun_options), TERN_STEPS_OF_INPUT, 15.0, NULL, NULL, NULL, NULL, NULL, NULL, \
             NULL, NULL, NULL, 0.0, 0, NULL, NULL, NULL, TERN_APPEND_AUTO, 0, 0, 0, NULL, NULL,     \
-            NULL, NULL, TERN_PLUMED_AUTO, NULL, NULL                                               \
+            NULL, NULL, TERN_PLUMED_AUTO, NULL, NULL, NULL, NULL                                   \
     }
 
 /** Runs to the end. No file is touched until the input has been accepted, and files that exist are

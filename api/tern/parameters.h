@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include <tern/alchemy.h>
 #include <tern/colvar_set.h>
 #include <tern/guide.h>
 #include <tern/pair_model.h>
@@ -135,6 +136,7 @@ typedef struct tern_parameters {
     tern_minimiser minimiser;        /**< For the two minimisers. */
     const tern_pull *pull;           /**< NULL without pulling. */
     const tern_guide *guide;         /**< NULL unless a map guides the run. */
+    const tern_alchemy *alchemy;     /**< NULL without free-energy. */
 } tern_parameters;
 
 TERN_END_DECLS

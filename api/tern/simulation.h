@@ -96,6 +96,7 @@ typedef struct tern_observables {
     double pressure;    /**< bar. It and the tensors are NaN with #TERN_VIRIAL_UNKNOWN. */
     double pressure_tensor[TERN_COMPONENTS]; /**< bar. */
     double virial[TERN_COMPONENTS];          /**< With that of the constraints, kJ/mol. */
+    double slopes[TERN_LAMBDA_KINDS]; /**< dH/dlambda by #tern_lambda_kind; the first is 0. */
 } tern_observables;
 
 /** Gives the forces, without those of constraints, and the observables (in host memory) of the

@@ -3,6 +3,7 @@
 #ifndef TERN_TERN_H
 #define TERN_TERN_H
 
+#include <tern/alchemy.h>
 #include <tern/barostat.h>
 #include <tern/bonded.h>
 #include <tern/checkpoint.h>
@@ -12,6 +13,7 @@
 #include <tern/coordination.h>
 #include <tern/core.h>
 #include <tern/density.h>
+#include <tern/ensemble.h>
 #include <tern/ewald.h>
 #include <tern/fileio.h>
 #include <tern/gpu_utils.h>

@@ -30,6 +30,7 @@ const char usage[] =
     "  -rerun [FILE]    compute the energies of an .xtc, .trr or .gro (rerun.xtc)\n"
     "  -px FILE         pull coordinates (pullx.xvg)\n"
     "  -pf FILE         pull forces (pullf.xvg)\n"
+    "  -dhdl FILE       free-energy differences (dhdl.xvg)\n"
     "  -plumed [FILE]   a PLUMED input (plumed.dat)\n"
     "\n"
     "In place of -s, where -c is the starting structure and -co the final one:\n"
@@ -62,6 +63,13 @@ const char usage[] =
     "  -[no]v           show progress even when not on a terminal (no)\n"
     "  -h, -version     print this help, or the version and the GPU\n"
     "\n"
+    "Many runs, where file names count from each folder:\n"
+    "  -multidir DIR... run them on all GPUs or those of -gpu_id, or on -nt cores with\n"
+    "                   -ntomp threads each (1); mpirun or srun spreads them over ranks\n"
+    "  -replex N        steps between replica exchanges (0: none)\n"
+    "  -nex N           exchange N random pairs each time, in place of neighbours\n"
+    "  -reseed N        the seed of the exchanges (-1: the first replica's ld-seed)\n"
+    "\n"
     "GROMACS's flags that only place work, such as -pme, -dd and -ntmpi, are accepted.\n";
 
 enum { MAX_THREADS = 1024 };
@@ -80,6 +88,7 @@ static const struct {
                        {"cpo", "state", {".cpt"}},
                        {"px", "pullx", {".xvg"}},
                        {"pf", "pullf", {".xvg"}},
+                       {"dhdl", "dhdl", {".xvg"}},
                        {"cpi", "state", {".cpt"}},
                        {"rerun", "rerun", {".xtc", ".trr", ".gro"}},
                        {"plumed", "plumed", {".dat"}},
@@ -164,9 +173,15 @@ static bool read_integer(arguments *out, const char *flag, const char *value, in
 static bool read_gpu(arguments *out, const char *flag, const char *value)
 {
     const size_t digits = strspn(value, "0123456789");
-    if (digits == 0 || value[strspn(value, "0123456789,")] != '\0' || (value[digits] && digits > 4))
+    if (digits == 0 || value[strspn(value, "0123456789,")] != '\0')
         return refuse(out, "-%s needs a list of GPU numbers, not '%s'", flag, value);
-    out->gpu = value[digits] ? strtol(value, NULL, 10) : value[0] - '0';
+    for (const char *at = value; *at; at += *at == ',') {
+        const size_t width = value[digits] ? strspn(at, "0123456789") : 1;
+        if (width == 0 || width > 4 || out->gpu_count == MAX_GPUS)
+            return refuse(out, "-%s needs up to %d GPU numbers, not '%s'", flag, MAX_GPUS, value);
+        out->gpus[out->gpu_count++] = value[digits] ? (int32_t)strtol(at, NULL, 10) : *at - '0';
+        at += width;
+    }
     return true;
 }
 
@@ -251,6 +266,12 @@ static bool read_value(parser *p, const char *flag, const char *text)
         return read_integer(out, flag, text, 0, MAX_THREADS, &p->ranks);
     if (same(flag, "nstlist"))
         return read_integer(out, flag, text, 0, 1000000, &out->search_interval);
+    if (same(flag, "replex"))
+        return read_integer(out, flag, text, 0, INT32_MAX, &out->exchange_interval);
+    if (same(flag, "nex"))
+        return read_integer(out, flag, text, 0, INT32_MAX, &out->exchange_trials);
+    if (same(flag, "reseed"))
+        return read_integer(out, flag, text, -1, INT64_MAX, &out->exchange_seed);
     if (same(flag, "gpu_id") || same(flag, "gputasks"))
         return read_gpu(out, flag, text);
     if (same(flag, "maxh"))
@@ -376,12 +397,18 @@ static bool name_files(parser *p)
 static bool conclude(parser *p)
 {
     arguments *out = p->out;
-    if (out->device == DEVICE_CPU && out->gpu != ANY_GPU)
+    if (out->device == DEVICE_CPU && out->gpu_count > 0)
         return refuse(out, "-gpu_id or -gputasks cannot go with -nb cpu");
     /* The threads of all of GROMACS's ranks become those of the one here. */
     const int64_t threads =
         p->total_threads ? p->total_threads : out->thread_count * (p->ranks > 1 ? p->ranks : 1);
-    out->thread_count = threads < MAX_THREADS ? threads : MAX_THREADS;
+    out->core_count = out->folders ? p->total_threads : 0;
+    if (!out->folders)
+        out->thread_count = threads < MAX_THREADS ? threads : MAX_THREADS;
+    if (out->exchange_interval > 0 && out->folder_count < 2)
+        return refuse(out, "-replex needs two folders or more after -multidir");
+    if (out->exchange_interval == 0 && out->exchange_trials > 0)
+        return refuse(out, "-nex needs -replex");
     if (p->ranks > 0)
         note_idle(out, "ntmpi");
     out->max_hours = fmax(out->max_hours, 0.0);
@@ -392,7 +419,8 @@ static bool conclude(parser *p)
         return false;
     if (out->plumed_engine != TERN_PLUMED_AUTO && !p->given[PATH_PLUMED])
         return refuse(out, "-plumed_engine needs -plumed");
-    out->pull_unnamed = p->default_name && !p->names[PATH_PULL_X] && !p->names[PATH_PULL_F];
+    for (int file = 0; file < PATH_COUNT; file++)
+        out->unnamed[file] = p->default_name && !p->names[file];
     snprintf(out->last_good, sizeof out->last_good, "%s%slast_good.gro",
              p->default_name ? p->default_name : "", p->default_name ? "_" : "");
     return true;
@@ -412,7 +440,7 @@ static int find_command(int count, char **words)
 bool parse_arguments(int count, char **words, arguments *out)
 {
     *out = (arguments){.step_count = TERN_STEPS_OF_INPUT,
-                       .gpu = ANY_GPU,
+                       .exchange_seed = -1,
                        .checkpoint_minutes = 15.0,
                        .pin = true,
                        .tune_pme = true,
@@ -429,6 +457,13 @@ bool parse_arguments(int count, char **words, arguments *out)
         for (int earlier = command + 1; earlier < i; earlier++)
             if (is_flag(words[earlier]) && same(flag_name(words[earlier]), flag))
                 return refuse(out, "-%s is given twice", flag);
+        if (same(flag, "multidir")) {
+            for (out->folders = words + i + 1; i + 1 < count && !is_flag(words[i + 1]); i++)
+                out->folder_count++;
+            if (out->folder_count == 0 || out->folder_count > TERN_MAX_REPLICAS)
+                return refuse(out, "-multidir needs 1 to %d folders", TERN_MAX_REPLICAS);
+            continue;
+        }
         const bool has_value = i + 1 < count && i + 1 != command && !is_flag(words[i + 1]);
         if (!read_option(&p, flag, has_value ? words[++i] : NULL))
             return false;

@@ -46,10 +46,11 @@ static void end_line(terminal *self)
 static void print_line(terminal *self, const char *start, const char *line)
 {
     end_line(self);
-    fputs(start, stderr);
-    for (; *line; line++)
-        fputc(iscntrl((unsigned char)*line) ? '?' : *line, stderr);
-    fputc('\n', stderr);
+    char plain[9000]; /* written at once, since ranks share the stream */
+    size_t length = 0;
+    for (; line[length] && length + 1 < sizeof plain; length++)
+        plain[length] = iscntrl((unsigned char)line[length]) ? '?' : line[length];
+    fprintf(stderr, "%s%.*s\n", start, (int)length, plain);
 }
 
 static void greet(terminal *self)
@@ -94,6 +95,30 @@ bool terminal_progress(void *data, const tern_progress *progress)
             fprintf(stderr, "Performance: %.3f ns/day\n", progress->ns_per_day);
     }
     return stop_asked;
+}
+
+bool terminal_ensemble_progress(void *data, const tern_ensemble_progress *p)
+{
+    terminal *self = data;
+    flockfile(stderr);
+    greet(self);
+    if (self->shows_progress && now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)) {
+        fprintf(stderr, "%s%.0f%% done; %zu of %zu replicas run and %zu have ended; %.1f ns/day%s",
+                self->interactive ? "\r" : "", floor(100 * p->done), p->running, p->count, p->ended,
+                p->ns_per_day, self->interactive ? "\033[K" : "\n");
+        self->line_open = self->interactive, self->shown_at = now();
+    }
+    funlockfile(stderr);
+    return stop_asked;
+}
+
+void terminal_tell(terminal *self, const char *start, const char *folder, const char *line)
+{
+    char whole[9000];
+    snprintf(whole, sizeof whole, "%s: %s", folder, line);
+    flockfile(stderr);
+    print_line(self, start, whole);
+    funlockfile(stderr);
 }
 
 void terminal_notice(void *data, const char *line)

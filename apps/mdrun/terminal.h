@@ -2,7 +2,7 @@
 #ifndef TERN_MDRUN_TERMINAL_H
 #define TERN_MDRUN_TERMINAL_H
 
-#include <tern/mdrun.h>
+#include <tern/ensemble.h>
 
 typedef struct terminal {
     bool interactive; /* progress overwrites its own line */
@@ -18,6 +18,10 @@ terminal terminal_open(bool verbose);
 /* The callbacks of tern_mdrun(); `data` is the terminal. */
 bool terminal_progress(void *data, const tern_progress *progress);
 void terminal_notice(void *data, const char *line);
+
+/* The same for an ensemble. A line about a replica may come from any thread. */
+bool terminal_ensemble_progress(void *data, const tern_ensemble_progress *progress);
+void terminal_tell(terminal *self, const char *start, const char *folder, const char *line);
 
 /* Prints one line, whatever the message holds, and returns the exit status. */
 int terminal_fail(terminal *self, const char *message);

@@ -34,20 +34,10 @@ static const char *convert(tern_term term, const float *p, int32_t map_count, fl
     memcpy(out, p, (size_t)count * sizeof *p);
     if (term == TERN_TERM_CMAP && !is_whole(p[0], 0, map_count - 1))
         return "a map that does not exist";
-    if (term == TERN_TERM_PROPER || term == TERN_TERM_PERIODIC_IMPROPER) {
-        if (!is_whole(p[2], -MAX_MULTIPLICITY, MAX_MULTIPLICITY))
-            return "a multiplicity that is not a whole number up to 1000";
-        const float phase = p[2] < 0 ? -p[0] : p[0];
-        out[0] = p[1], out[1] = p[1] * cosf(phase), out[2] = p[1] * sinf(phase),
-        out[3] = fabsf(p[2]);
-    } else if (term == TERN_TERM_FOURIER) {
-        out[0] = p[1] + 0.5f * (p[0] + p[2]);
-        out[1] = 1.5f * p[2] - 0.5f * p[0];
-        out[2] = 4.0f * p[3] - p[1];
-        out[3] = -2.0f * p[2], out[4] = -4.0f * p[3], out[5] = 0.0f;
-    } else if (term == TERN_TERM_RESTRICTED_ANGLE || term == TERN_TERM_RESTRICTED_DIHEDRAL) {
-        out[0] = cosf(p[0]);
-    }
+    if ((term == TERN_TERM_PROPER || term == TERN_TERM_PERIODIC_IMPROPER) &&
+        !is_whole(p[2], -MAX_MULTIPLICITY, MAX_MULTIPLICITY))
+        return "a multiplicity that is not a whole number up to 1000";
+    adapt_parameters(term, p, out);
     return NULL;
 }
 

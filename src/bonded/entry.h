@@ -98,6 +98,23 @@ TERN_INLINE tern_term second_energy(const bonded_list *list)
     return list->term == TERN_TERM_LISTED_PAIR ? TERN_TERM_COULOMB : TERN_TERM_COULOMB_14;
 }
 
+/* From the parameters of terms.h to those of potentials.h. `out` begins as a copy. */
+TERN_INLINE void adapt_parameters(tern_term term, const float *p, float *out)
+{
+    if (term == TERN_TERM_PROPER || term == TERN_TERM_PERIODIC_IMPROPER) {
+        const float phase = p[2] < 0 ? -p[0] : p[0];
+        out[0] = p[1], out[1] = p[1] * cosf(phase), out[2] = p[1] * sinf(phase),
+        out[3] = fabsf(p[2]);
+    } else if (term == TERN_TERM_FOURIER) {
+        out[0] = p[1] + 0.5f * (p[0] + p[2]);
+        out[1] = 1.5f * p[2] - 0.5f * p[0];
+        out[2] = 4.0f * p[3] - p[1];
+        out[3] = -2.0f * p[2], out[4] = -4.0f * p[3], out[5] = 0.0f;
+    } else if (term == TERN_TERM_RESTRICTED_ANGLE || term == TERN_TERM_RESTRICTED_DIHEDRAL) {
+        out[0] = cosf(p[0]);
+    }
+}
+
 /* The kinds that common_energy() and position_restraint() cover. The kernels have a variant for
  * these alone, so that the others cost them neither registers nor branches. */
 static inline bool term_is_common(tern_term term)

@@ -19,7 +19,8 @@ typedef enum random_purpose {
     RANDOM_BAROSTAT = 2,
     RANDOM_LANGEVIN = 3,
     RANDOM_VELOCITIES = 4,
-    RANDOM_CONFORMERS = 5
+    RANDOM_CONFORMERS = 5,
+    RANDOM_EXCHANGE = 6
 } random_purpose;
 
 typedef struct random_stream {

@@ -59,6 +59,15 @@ struct tern_pme {
 tern_status tern_pme_check_options(tern_context *ctx, const tern_pme_options *options,
                                    bool dispersion);
 
+/* The energy of a net charge in its background, times the volume. */
+double tern_pme_background(const tern_pme *self, double charge);
+
+/* After the first, the second queues a pass with other charges than the workspace's, and without a
+ * background. Its forces and sums go where `slots`, a copy of the workspace's, points. */
+tern_status tern_pme_expect_charges(tern_pme *self);
+tern_status tern_pme_add_charges(tern_pme *self, const tern_slots *slots, const float *charges,
+                                 double largest, bool energy);
+
 /* Replaces the pass of the charges by those of Lennard-Jones. */
 tern_status tern_pme_load_passes(tern_pme *self, tern_pool *scratch, tern_lj_mesh_kind rule,
                                  const tern_pair_topology *topology);

@@ -48,7 +48,5 @@ tern_status tern_pme_load_passes(tern_pme *self, tern_pool *scratch, tern_lj_mes
         pass.weights = tern_pool_upload(&self->pool, weights, n, sizeof *weights);
         self->passes[self->pass_count++] = pass;
     }
-    self->weighted = tern_pool_buffer(&self->pool, (size_t)self->workspace->slots.capacity,
-                                      sizeof *self->weighted);
-    return self->pool.status;
+    return tern_pme_expect_charges(self);
 }

@@ -112,11 +112,10 @@ void tern_pme_destroy(tern_pme *self)
     tern_object_destroy(&pme_class, self);
 }
 
-static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, bool energy,
-                            const close_mesh_args *closing)
+static tern_status run_pass(tern_pme *self, const tern_slots *slots, const mesh_pass *pass,
+                            float sign, bool energy, const close_mesh_args *closing)
 {
     const tern_pme_options *o = &self->options;
-    const tern_slots *slots = &self->workspace->slots;
     self->sources = *slots;
     self->largest_source = pass->largest;
     if (pass->weights) {
@@ -133,10 +132,32 @@ static tern_status run_pass(tern_pme *self, const mesh_pass *pass, float sign, b
         {o->mesh[0], o->mesh[1], o->mesh[2]},
         o->split,
         self->shares,
-        pass->weights ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
+        o->split.kind == TERN_SPLIT_DISPERSION ? 1.0f : (float)coulomb_prefactor(o->epsilon_r),
         sign * pass->sign,
         energy ? self->solve_sums : NULL};
     return self->backend->run_pass(self, &solve, closing);
+}
+
+double tern_pme_background(const tern_pme *self, double charge)
+{
+    const tern_pme_options *o = &self->options;
+    return -0.5 * coulomb_prefactor(o->epsilon_r) * charge * charge *
+           split_short_range_integral(&o->split);
+}
+
+tern_status tern_pme_expect_charges(tern_pme *self)
+{
+    self->weighted = tern_pool_buffer(&self->pool, (size_t)self->workspace->slots.capacity,
+                                      sizeof *self->weighted);
+    return self->pool.status;
+}
+
+tern_status tern_pme_add_charges(tern_pme *self, const tern_slots *slots, const float *charges,
+                                 double largest, bool energy)
+{
+    const close_mesh_args closing = {*slots, self->solve_sums, TERN_TERM_MESH, 0.0};
+    return run_pass(self, slots, &(const mesh_pass){charges, largest, 1.0f}, 1.0f, energy,
+                    energy ? &closing : NULL);
 }
 
 static tern_status add_mesh(tern_pme *self, float sign, uint32_t flags)
@@ -147,10 +168,9 @@ static tern_status add_mesh(tern_pme *self, float sign, uint32_t flags)
     const double charge = coulomb ? self->workspace->net_charge : 0.0;
     const close_mesh_args closing = {self->workspace->slots, self->solve_sums,
                                      coulomb ? TERN_TERM_MESH : TERN_TERM_LJ_MESH,
-                                     -0.5 * sign * coulomb_prefactor(o->epsilon_r) * charge *
-                                         charge * split_short_range_integral(&o->split)};
+                                     sign * tern_pme_background(self, charge)};
     for (int32_t k = 0; k < self->pass_count; k++)
-        TERN_TRY(run_pass(self, &self->passes[k], sign, energy,
+        TERN_TRY(run_pass(self, &self->workspace->slots, &self->passes[k], sign, energy,
                           energy && k == self->pass_count - 1 ? &closing : NULL));
     return TERN_OK;
 }

@@ -20,6 +20,7 @@ tern_add_module(fileio
     replace.c
     table.c
     tpr.c
+    tpr_alchemy.c
     tpr_atoms.c
     tpr_features.c
     tpr_functions.c

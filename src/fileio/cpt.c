@@ -31,7 +31,7 @@ tern_integrator tern_cpt_read_integrator(tern_cursor *c)
 
 uint32_t tern_cpt_state_flags(const tern_parameters *p)
 {
-    uint32_t flags = STATE_BOX | STATE_X;
+    uint32_t flags = STATE_BOX | STATE_X | (p->alchemy ? STATE_LAMBDA : 0);
     if (p->integrator == TERN_INTEGRATOR_STEEPEST_DESCENT ||
         p->integrator == TERN_INTEGRATOR_CONJUGATE_GRADIENT)
         return flags;
@@ -147,6 +147,11 @@ tern_status tern_cpt_match(const tern_cpt *self, const tern_parameters *paramete
         STATE_CHAIN_POSITIONS | STATE_CHAIN_VELOCITIES | STATE_THERMOSTAT_INTEGRALS;
     const uint32_t barostat = STATE_BOX_SHAPE | STATE_BOX_VELOCITY | STATE_BAROSTAT_INTEGRAL;
     TERN_REQUIRE(ctx, !(differences & STATE_V), "%.600s has no velocities for this run",
+                 self->path);
+    TERN_REQUIRE(ctx,
+                 !(differences & STATE_LAMBDA) &&
+                     (!parameters->alchemy || parameters->alchemy->state == self->lambda_state),
+                 "%.600s has another free-energy or init-lambda-state than the run input" NEW_INPUT,
                  self->path);
     TERN_REQUIRE(ctx, !(differences & thermostat),
                  "%.600s was written with another tcoupl than the run input's" NEW_INPUT,

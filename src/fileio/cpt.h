@@ -80,6 +80,7 @@ typedef struct cpt_arrays {
 struct tern_cpt {
     tern_pool pool;
     const char *path;
+    int32_t lambda_state;
     uint32_t state; /* the flags */
     cpt_arrays arrays;
     double guide_scaling[3];

@@ -22,16 +22,16 @@ static void check_state_flags(tern_cursor *c, uint32_t flags)
     static const struct {
         uint32_t flags;
         const char *name;
-    } foreign[] = {{STATE_LAMBDA, "the lambda state of free-energy = yes"},
-                   {STATE_DISTANCE_AVERAGES, "time-averaged distance restraints (disre-tau)"},
+    } foreign[] = {{STATE_DISTANCE_AVERAGES, "time-averaged distance restraints (disre-tau)"},
                    {STATE_ORIENTATION_AVERAGES, "time-averaged orientation restraints (orire-tau)"},
                    {STATE_MTTK, "pcoupl = MTTK"}};
     for (size_t i = 0; i < TERN_COUNT_OF(foreign); i++)
         if (flags & foreign[i].flags)
             cpt_refuse(c, "%s", foreign[i].name);
-    const uint32_t known = STATE_BOX | STATE_BOX_SHAPE | STATE_BOX_VELOCITY | STATE_PRESSURE |
-                           STATE_CHAIN_POSITIONS | STATE_THERMOSTAT_INTEGRALS | STATE_X | STATE_V |
-                           STATE_CHAIN_VELOCITIES | STATE_BAROSTAT_INTEGRAL | STATE_PULL_CENTRES;
+    const uint32_t known = STATE_LAMBDA | STATE_BOX | STATE_BOX_SHAPE | STATE_BOX_VELOCITY |
+                           STATE_PRESSURE | STATE_CHAIN_POSITIONS | STATE_THERMOSTAT_INTEGRALS |
+                           STATE_X | STATE_V | STATE_CHAIN_VELOCITIES | STATE_BAROSTAT_INTEGRAL |
+                           STATE_PULL_CENTRES;
     if (flags & ~known)
         cpt_refuse(c, "entries with the unknown flags %#x", flags & ~known);
     if (!(flags & STATE_BOX))
@@ -178,6 +178,8 @@ static void read_state(tern_cpt *self, tern_cursor *c)
     tern_checkpoint *s = &self->contents;
     cpt_arrays *a = &self->arrays;
     const size_t groups = (size_t)s->group_count, links = groups * (size_t)s->chain_length;
+    if (self->state & STATE_LAMBDA)
+        skip_entry(c);
     begin_reals(c, 9, "the box");
     s->box = tern_input_box(c);
     if (self->state & STATE_BOX_SHAPE)
@@ -196,6 +198,11 @@ static void read_state(tern_cpt *self, tern_cursor *c)
         s->v = a->v = read_vectors(self, c, "the velocities");
     if (self->state & STATE_CHAIN_VELOCITIES)
         s->chain_velocities = a->chain_velocities = read_doubles(self, c, links, "the chains");
+    if (self->state & STATE_LAMBDA) {
+        if (tern_cursor_int(c) != 1 || tern_cursor_int(c) != CPT_INT)
+            tern_cursor_damaged(c, "the wrong number or type of values for the lambda state");
+        self->lambda_state = tern_cursor_int(c);
+    }
     if (self->state & STATE_BAROSTAT_INTEGRAL)
         s->barostat_integral = a->barostat_integral = read_doubles(self, c, 1, "the barostat");
     if (self->state & STATE_PULL_CENTRES)

@@ -7,6 +7,7 @@
 #include "fileio/cpt.h"
 #include "fileio/output.h"
 #include "fileio/xdr.h"
+#include "topology/lambdas.h"
 
 enum { MAX_FILES = 1000 };
 /* Upper bounds on the bytes of the header and the small entries, and per item. */
@@ -101,6 +102,10 @@ static uint8_t *put_state(uint8_t *to, const tern_checkpoint *s, uint32_t flags)
 {
     const size_t groups = (size_t)s->group_count, links = groups * (size_t)s->chain_length;
     const tern_triangular shape = tern_cpt_box_shape(s);
+    const tern_alchemy *alchemy = s->parameters->alchemy;
+    to = alchemy ? put_entry(to, TERN_LAMBDA_KINDS + 1, CPT_FLOAT) : to;
+    for (int kind = 0; alchemy && kind <= TERN_LAMBDA_KINDS; kind++) /* the last is for tempering */
+        to = xdr_put_float(to, (float)lambda_at(alchemy, s->step, kind % TERN_LAMBDA_KINDS));
     to = put_triangular(to, &s->box);
     if (flags & STATE_BOX_SHAPE)
         to = put_triangular(to, &shape);
@@ -117,6 +122,8 @@ static uint8_t *put_state(uint8_t *to, const tern_checkpoint *s, uint32_t flags)
         to = xdr_put_vectors(put_entry(to, 3 * s->atom_count, CPT_FLOAT), s->v, s->atom_count);
     if (flags & STATE_CHAIN_VELOCITIES)
         to = put_doubles(to, s->chain_velocities, links, 0.0);
+    if (alchemy)
+        to = xdr_put_int(put_entry(to, 1, CPT_INT), alchemy->state);
     if (flags & STATE_BAROSTAT_INTEGRAL)
         to = put_doubles(to, s->barostat_integral, 1, 0.0);
     if (flags & STATE_PULL_CENTRES)

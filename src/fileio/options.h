@@ -103,6 +103,12 @@ static const option similarity_option = {GUIDE_PREFIX "similarity-measure", {
 static const option amplitude_option = {GUIDE_PREFIX "atom-spreading-weight", {
     {"unity", TERN_AMPLITUDE_UNITY}, {"mass", TERN_AMPLITUDE_MASS},
     {"charge", TERN_AMPLITUDE_CHARGE}}};
+static const option free_energy_option = {"free-energy", {
+    {"no", 0}, {"yes", 1}, {"static", 1}, {"slow-growth", 1}, {"expanded", REFUSE}}};
+static const option sc_function_option = {"sc-function", {{"beutler", 0}, {"gapsys", REFUSE}}};
+static const option dhdl_print_energy_option = {"dhdl-print-energy", {
+    {"no", TERN_PRINT_NOTHING}, {"total", TERN_PRINT_TOTAL}, {"potential", TERN_PRINT_POTENTIAL},
+    {"yes", TERN_PRINT_TOTAL}}};
 /* clang-format on */
 
 static const tern_guide default_guide = {.map = "reference.mrc",

@@ -71,6 +71,24 @@ void tern_text_add(text_builder *b, const char *format, ...)
     leave_c_locale(earlier);
 }
 
+const char *tern_path_in(tern_pool *pool, const char *folder, const char *path)
+{
+    text_builder whole = {.pool = pool};
+    if (folder && *folder && path && *path != '/')
+        tern_text_add(&whole, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", path);
+    return whole.text ? whole.text : path;
+}
+
+const char *tern_path_from(const char *folder, const char *path)
+{
+    const size_t length = folder ? strlen(folder) : 0;
+    if (length == 0 || strncmp(path, folder, length) != 0)
+        return path;
+    return folder[length - 1] == '/' ? path + length
+           : path[length] == '/'     ? path + length + 1
+                                     : path;
+}
+
 void tern_text_add_digest(text_builder *b, const char *text)
 {
     uint8_t bytes[DIGEST_SIZE];

@@ -38,6 +38,10 @@ typedef struct text_builder {
 
 void tern_text_add(text_builder *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* A path as seen from outside the folder that it counts from, and back. Either may be NULL. */
+const char *tern_path_in(tern_pool *pool, const char *folder, const char *path);
+const char *tern_path_from(const char *folder, const char *path);
+
 /* Adds 32 hexadecimal digits that stand for a text. */
 void tern_text_add_digest(text_builder *b, const char *text);
 

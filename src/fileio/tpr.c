@@ -139,6 +139,19 @@ static const tern_vec3 *read_vectors(tpr_reader *r, const char *what)
     return vectors;
 }
 
+static tern_status expand_state_b(tpr_reader *r)
+{
+    const tern_system a = r->input->system;
+    tern_system *b = tpr_allocate(r, r->pool, 1, sizeof *b);
+    TERN_TRY(r->cursor.status);
+    r->in_state_b = true;
+    TERN_TRY(tern_tpr_expand_atoms(r));
+    TERN_TRY(tern_tpr_expand_interactions(r));
+    *b = r->input->system, r->input->system = a;
+    r->alchemy->b = b, r->input->parameters.alchemy = r->alchemy;
+    return TERN_OK;
+}
+
 static tern_status read_body(tpr_reader *r, const header *h)
 {
     tern_cursor *c = &r->cursor;
@@ -159,7 +172,8 @@ static tern_status read_body(tpr_reader *r, const header *h)
     tern_tpr_weigh_pull_groups(r);
     tern_tpr_check_functions(r);
     TERN_TRY(tern_cursor_refuse_deferred(c));
-    return tern_tpr_expand_interactions(r);
+    TERN_TRY(tern_tpr_expand_interactions(r));
+    return r->alchemy ? expand_state_b(r) : TERN_OK;
 }
 
 static tern_status build(void *object, tern_pool *scratch, const void *path)

@@ -50,6 +50,7 @@ enum tpr_function_number {
     FUNCTION_CHARGED_PAIR = 35,
     FUNCTION_LJ = 37,
     FUNCTION_BUCKINGHAM = 38,
+    FUNCTION_FLAT_BOTTOM = 53,
     FUNCTION_COUNT = 95
 };
 
@@ -112,8 +113,9 @@ typedef struct tpr_block {
     const tpr_molecule *molecule;
     size_t copies;
     size_t first_atom;
-    size_t anchor_count; /* reference positions of restraints, per atom of the block */
-    const uint8_t *anchors;
+    size_t
+        anchor_counts[2]; /* reference positions of restraints, per state and atom of the block */
+    const uint8_t *anchors[2];
 } tpr_block;
 
 typedef struct tpr_reader {
@@ -140,6 +142,9 @@ typedef struct tpr_reader {
     tern_groups freeze_groups;
     bool has_fixed_temperature;
     tern_guide *guide; /* once it is known to be active */
+
+    tern_alchemy *alchemy; /* likewise */
+    bool in_state_b;       /* the second pass is then repeated for that */
 
     anchoring anchoring;
     size_t centre_count; /* fractional centres of mass for ANCHOR_CENTRED */

@@ -35,11 +35,14 @@ static tern_status read_atom(tpr_reader *r, const tpr_molecule *m, size_t index,
 {
     tern_cursor *c = &r->cursor;
     cursor_seek(c, m->atoms + index * atom_size(c));
+    const size_t before = r->in_state_b, after = !r->in_state_b; /* the values of the other state */
+    tern_cursor_skip(c, 0, 2 * before);
     a->masses[to] = (float)tern_cursor_real(c, "a mass");
     a->charges[to] = (float)tern_cursor_real(c, "a charge");
-    tern_cursor_skip(c, 0, 2); /* state B */
+    tern_cursor_skip(c, 0, 2 * after);
+    tern_cursor_take(c, before, cursor_width(c, 2));
     const uint64_t type = tern_cursor_unsigned(c, cursor_width(c, 2));
-    tern_cursor_take(c, 1, cursor_width(c, 2)); /* state B */
+    tern_cursor_take(c, after, cursor_width(c, 2));
     if (type >= (uint64_t)r->input->system.pairs.type_count)
         tern_cursor_damaged(c, "an atom of the unknown type %u", (unsigned)type);
     a->types[to] = (int32_t)type;
@@ -122,5 +125,5 @@ tern_status tern_tpr_expand_atoms(tpr_reader *r)
     uint32_t last_residue = (uint32_t)highest_kept_residue(r);
     for (size_t i = 0; i < r->block_count; i++)
         TERN_TRY(expand_block(r, &r->blocks[i], &a, &last_residue));
-    return expand_exclusions(r);
+    return r->in_state_b ? TERN_OK : expand_exclusions(r);
 }

@@ -2,8 +2,6 @@
  * the file can be checked. */
 #include "fileio/tpr_settings.h"
 
-enum { LAMBDA_KINDS = 7 };
-
 static bool refuse_switch(tern_cursor *c, const char *setting)
 {
     const bool on = tern_cursor_bool(c);
@@ -49,28 +47,6 @@ void tern_tpr_read_implicit_solvent(tpr_reader *r)
     tern_cursor_skip(c, 1, 6);
 }
 
-/* Returns the number of lambda states. These options are stored even if the feature is off. */
-static size_t skip_lambdas(tpr_reader *r)
-{
-    tern_cursor *c = &r->cursor;
-    tern_cursor_skip(c, 1, 0); /* init-lambda-state */
-    skip_doubles(c, 2);        /* init-lambda, delta-lambda */
-    const size_t states = tern_cursor_count(c, LAMBDA_KINDS * sizeof(double), "lambda states");
-    for (int kind = 0; kind < LAMBDA_KINDS && states > 0; kind++) {
-        skip_doubles(c, states);
-        skip_flags(c, LAMBDA_KINDS); /* which derivatives are reported apart */
-    }
-    tern_cursor_skip(c, 1, 3); /* sc-alpha, sc-power, sc-r-power, sc-sigma */
-    skip_flags(c, 1);          /* sc-coul */
-    tern_cursor_skip(c, 4, 0); /* nstdhdl, separate-dhdl-file, dhdl-derivatives, dh-hist-size */
-    skip_doubles(c, 1);        /* dh-hist-spacing */
-    tern_cursor_skip(c, 1, 0); /* dhdl-print-energy */
-    if (r->version >= TPX_GAPSYS)
-        tern_cursor_skip(c, 1, 3); /* sc-function and the options of Gapsys's */
-    tern_cursor_skip(c, 1, 0);     /* calc-lambda-neighbors */
-    return states;
-}
-
 static void skip_expanded_ensemble(tpr_reader *r, size_t states)
 {
     tern_cursor *c = &r->cursor;
@@ -87,14 +63,8 @@ static void skip_expanded_ensemble(tpr_reader *r, size_t states)
 
 void tern_tpr_read_free_energy(tpr_reader *r)
 {
-    /* clang-format off */
-    static const option free_energy = {"free-energy", {
-        {"no", 0}, {"yes", REFUSE}, {"static", REFUSE}, {"slow-growth", REFUSE},
-        {"expanded", REFUSE}}};
-    /* clang-format on */
     tern_cursor *c = &r->cursor;
-    choose(c, &free_energy);
-    const size_t states = skip_lambdas(r);
+    const size_t states = tern_tpr_read_alchemy(r);
     const bool tempered = refuse_switch(c, "simulated-tempering = yes");
     if (tempered)
         tern_cursor_skip(c, 1, 2 + states);

@@ -58,7 +58,7 @@ static tern_status allocate_lists(tpr_reader *r, const lists *totals, lists *l)
 {
     tern_system *s = &r->input->system;
     tern_bonded_list *bonded = tpr_allocate(r, r->pool, TERN_TERM_COUNT, sizeof *bonded);
-    s->bonded = bonded;
+    s->bonded = bonded, s->bonded_count = 0;
     for (int term = 0; bonded && term < TERN_TERM_COUNT; term++) {
         const size_t count = totals->bonded_count[term];
         if (count == 0)
@@ -110,16 +110,18 @@ static void convert_anchor(tpr_reader *r, const entry *e, double *p)
     const size_t atom = (size_t)e->atoms[0], row = atom - e->block->first_atom;
     const uint8_t *groups = r->input->system.momentum_groups.of_atom;
     const size_t centre = groups && r->version >= TPX_RESTRAINT_CENTRES ? groups[atom] : 0;
-    if (row >= e->block->anchor_count ||
+    const int state =
+        r->in_state_b && e->block->anchor_counts[1] > 0 && e->function != FUNCTION_FLAT_BOTTOM;
+    if (row >= e->block->anchor_counts[state] ||
         (r->anchoring == ANCHOR_CENTRED && centre >= r->centre_count)) {
         tern_cursor_damaged(c, "a position restraint without a reference position");
         return;
     }
     for (int k = 0; k < 3; k++)
         p[3 + k] = p[6 + k] = 0.0;
-    read_row(c, e->block->anchors, row, r->anchoring == ANCHOR_SCALED ? p + 6 : p + 3);
+    read_row(c, e->block->anchors[state], row, r->anchoring == ANCHOR_SCALED ? p + 6 : p + 3);
     if (r->anchoring == ANCHOR_CENTRED)
-        read_row(c, r->centres, centre, p + 6);
+        read_row(c, r->centres, centre + (size_t)state * r->centre_count, p + 6);
 }
 
 static void convert_flat_bottom(tpr_reader *r, const entry *e, double *p)
@@ -222,6 +224,25 @@ static void add_entry(tpr_reader *r, const entry *e, lists *l)
     }
 }
 
+/* Whether the second half of a function's reals repeats the first for state B. */
+static bool has_state_b(const tpr_function *f)
+{
+    if (f->use != USE_BONDED)
+        return f->use == USE_CONSTRAINT;
+    switch (f->kind) {
+    case TERN_TERM_CUBIC_BOND:
+    case TERN_TERM_FENE:
+    case TERN_TERM_BOND_BOND:
+    case TERN_TERM_BOND_ANGLE:
+    case TERN_TERM_QUARTIC_ANGLE:
+    case TERN_TERM_LISTED_PAIR:
+    case TERN_TERM_FLAT_BOTTOM:
+        return false;
+    default:
+        return f != tern_tpr_function(FUNCTION_CHARGED_PAIR);
+    }
+}
+
 static void read_parameters(tpr_reader *r, const tpr_type *type, entry *e)
 {
     tern_cursor *c = &r->cursor;
@@ -236,6 +257,9 @@ static void read_parameters(tpr_reader *r, const tpr_type *type, entry *e)
         e->reals[k] = tern_cursor_real(c, f->name);
     if (f->integers > 0 && !integer_first)
         e->integer = tern_cursor_int(c);
+    const int half = real_count / 2;
+    for (int k = 0; k < half && r->in_state_b && has_state_b(f) && real_count == f->reals; k++)
+        e->reals[k] = e->reals[half + k];
 }
 
 static tern_status add_list(tpr_reader *r, const tpr_block *b, int function, size_t first_atom,

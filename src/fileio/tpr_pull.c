@@ -63,7 +63,8 @@ static void read_coordinate(tpr_reader *r, size_t group_count, tern_variable *v,
     v->expected = unit * tern_cursor_real(c, "pull-coord-init");
     v->expected_rate = unit * tern_cursor_real(c, "pull-coord-rate");
     const double k = tern_cursor_real(c, "pull-coord-k");
-    tern_cursor_skip(c, 0, 1); /* kB */
+    if (tern_cursor_real(c, "pull-coord-kB") != k && r->alchemy)
+        tern_cursor_defer(c, "pull-coord-kB other than pull-coord-k");
     set_pull_bias(bias, type, k, v);
 }
 

@@ -27,7 +27,7 @@ static inline int choose(tern_cursor *c, const option *o)
  * over the feature's options. */
 void tern_tpr_read_multiple_steps(tpr_reader *r);
 void tern_tpr_read_implicit_solvent(tpr_reader *r);
-void tern_tpr_read_free_energy(tpr_reader *r); /* with tempering and expanded ensembles */
+void tern_tpr_read_free_energy(tpr_reader *r); /* for tempering and expanded ensembles */
 void tern_tpr_read_awh(tpr_reader *r);
 void tern_tpr_read_rotation(tpr_reader *r);
 void tern_tpr_read_interactive(tpr_reader *r);
@@ -36,6 +36,8 @@ void tern_tpr_read_swaps(tpr_reader *r);
 void tern_tpr_read_qmmm(tpr_reader *r);
 
 void tern_tpr_read_pull(tpr_reader *r);
+/* Returns the number of lambda states. */
+size_t tern_tpr_read_alchemy(tpr_reader *r);
 
 /* Reads a key-value tree: that of the modules' settings, or else of their internal values. */
 void tern_tpr_read_tree(tpr_reader *r, bool settings);

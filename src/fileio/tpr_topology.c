@@ -188,9 +188,10 @@ static tern_status read_blocks(tpr_reader *r)
         b->first_atom = (size_t)total;
         total += (uint64_t)b->copies * b->molecule->atom_count;
         tern_cursor_skip(c, 1, 0); /* the size of the molecule again */
-        b->anchor_count = tern_cursor_count(c, 12, "restraint positions");
-        b->anchors = tern_cursor_take(c, b->anchor_count, 3 * c->real_size);
-        tern_cursor_skip(c, 0, 3 * tern_cursor_count(c, 12, "restraint positions")); /* state B */
+        for (int state = 0; state < 2; state++) {
+            b->anchor_counts[state] = tern_cursor_count(c, 12, "restraint positions");
+            b->anchors[state] = tern_cursor_take(c, b->anchor_counts[state], 3 * c->real_size);
+        }
     }
     if (total != atom_count || (size_t)tern_cursor_int(c) != atom_count)
         tern_cursor_damaged(c, "molecules that do not add up to its %zu atoms", atom_count);

@@ -26,7 +26,7 @@ tern_status tern_write_trr(tern_output *file, const tern_frame *frame)
     to = xdr_put_int(to, frame->step);
     to = xdr_put_int(to, 0); /* energies */
     to = xdr_put_float(to, (float)frame->time);
-    to = xdr_put_float(to, 0.0f); /* lambda */
+    to = xdr_put_float(to, (float)frame->lambda);
     to = xdr_put_box(to, &frame->box);
     for (int k = 0; k < 3; k++)
         if (arrays[k])

@@ -1,8 +1,11 @@
 tern_add_module(mdrun
+    agreement.c
     autopsy.c
     columns.c
     continuation.c
+    dhdl.c
     engine.c
+    exchange.c
     files.c
     forces.c
     last_good.c
@@ -26,6 +29,7 @@ tern_add_module(mdrun
     steering.c
     step.c
     suspects.c
+    swaps.c
     tables.c
     verdict.c
     writer.c)

@@ -104,6 +104,15 @@ static void add_pairs(tern_pool *pool, energy_columns *c, const tern_system *s)
     }
 }
 
+static void add_slopes(energy_columns *c, const tern_alchemy *alchemy)
+{
+    static const char *const names[TERN_LAMBDA_KINDS] = {
+        "dVremain/dl", "dEkin/dl", "dVcoul/dl", "dVvdw/dl", "dVbonded/dl", "dVrestraint/dl"};
+    for (int32_t kind = 0; alchemy && kind < TERN_LAMBDA_KINDS; kind++)
+        if (alchemy->reported[kind])
+            add(c, QUANTITY_SLOPES + kind, names[kind], energy_unit);
+}
+
 tern_status tern_choose_columns(tern_pool *pool, const tern_run_input *input, energy_columns *c)
 {
     const tern_parameters *p = &input->parameters;
@@ -123,6 +132,7 @@ tern_status tern_choose_columns(tern_pool *pool, const tern_run_input *input, en
     if (p->pair_model.dispersion)
         add(c, QUANTITY_DISPERSION_PRESSURE, "Pres. DC", "bar");
     add(c, QUANTITY_PRESSURE, "Pressure", "bar");
+    add_slopes(c, p->alchemy);
     if (input->system.constraint_count > 0 && !(p->constraint_tolerance > 0))
         add(c, QUANTITY_CONSTRAINT_ERROR, "Constr. rmsd", "");
     c->summary_count = c->count;

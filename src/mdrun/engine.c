@@ -80,6 +80,8 @@ static run_schedule schedule_of(const tern_parameters *p, const tern_verlet_sche
                       .checkpoints = options->checkpoint != NULL,
                       .checkpoint_step = -1,
                       .list_origin = p->first_step};
+    s.alchemical = p->alchemy != NULL;
+    s.lambda_interval = p->alchemy && options->dhdl ? p->alchemy->interval : 0;
     s.every.search = lists->search_interval;
     if (p->thermostat == TERN_THERMOSTAT_NONE)
         s.every.thermostat = 0;
@@ -262,7 +264,7 @@ static tern_status place_sites(tern_engine *self, tern_pool *scratch)
     const size_t n = input->system.atom_count;
     TERN_TRY(tern_workspace_set_positions(self->forces->workspace, self->x));
     TERN_TRY(tern_vsites_construct(self->forces->vsites, self->x, NULL, 0.0));
-    if (!input->parameters.continuation || !self->forces->pme)
+    if (!input->parameters.continuation || !self->forces->pme || self->forces->perturbed)
         return TERN_OK;
     tern_vec3 *placed = tern_pool_host(scratch, n, sizeof *placed);
     TERN_TRY(scratch->status);
@@ -317,13 +319,25 @@ static tern_status settle_start(tern_engine *self, tern_pool *scratch)
     return tern_nbnxm_search(self->forces->nbnxm, self->x);
 }
 
+static tern_status take_input(tern_engine *self, const tern_run_input *given)
+{
+    self->given = self->input = given;
+    TERN_TRY(check_input(self->pool.ctx, given));
+    if (!given->parameters.alchemy)
+        return TERN_OK;
+    TERN_TRY(tern_check_alchemy(self->pool.ctx, given));
+    tern_run_input *blended = tern_pool_host(&self->pool, 1, sizeof *blended);
+    TERN_TRY(self->pool.status);
+    *blended = *given, self->input = blended;
+    return tern_blend_inertia(&self->pool, given->parameters.alchemy, &blended->system);
+}
+
 static tern_status build(void *object, tern_pool *scratch, const void *arguments)
 {
     tern_engine *self = object;
     const engine_request *r = arguments;
     tern_context *ctx = scratch->ctx;
-    self->input = r->input;
-    TERN_TRY(check_input(ctx, r->input));
+    TERN_TRY(take_input(self, r->input));
     TERN_TRY(tern_pbc_create(ctx, &r->input->box, &self->pbc));
     TERN_TRY(tern_choose_model(ctx, r->input, r->options->keep_mesh, &self->model));
     TERN_TRY(tern_choose_lists(self, r));

@@ -11,7 +11,8 @@
 /* Modules that the input has no use for are NULL. */
 typedef struct tern_engine {
     tern_pool pool;
-    const tern_run_input *input;
+    const tern_run_input *given,
+        *input; /* the second has the masses and constraints at its lambda */
     run_schedule schedule;
     run_model model;
     tern_verlet_schedule lists;
@@ -66,7 +67,8 @@ tern_status tern_engine_queue(tern_engine *self, const step_plan *plans, int32_t
 /* Queues the removal of drift, and of rotation if the input asks for that. */
 tern_status tern_engine_remove_motion(tern_engine *self);
 
-/* Queues the ledger for the energies that the workspace holds; `plan` may have PLAN_SAMPLE. */
+/* Queues the ledger for the energies that the workspace holds; it heeds PLAN_SAMPLE, PLAN_SLOPES
+ * and PLAN_FOREIGN. */
 tern_status tern_engine_account(tern_engine *self, step_plan plan);
 
 /* Queue the copies that `plan` asks for: of box, positions and velocities; of the workspace's

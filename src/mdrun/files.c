@@ -30,8 +30,9 @@ static void trim_columns(energy_columns *c, run_kind kind)
         const bool of_box = q == QUANTITY_VOLUME || q == QUANTITY_DENSITY ||
                             (strncmp(name, "Box-", 4) == 0 && strcmp(c->labels[k].unit, "nm") == 0);
         const bool by_pair = strchr(name, ':') && strcmp(c->labels[k].unit, "kJ/mol") == 0;
-        if (kind == RUN_RERUN ? q > QUANTITY_POTENTIAL && !by_pair && !of_box
-                              : kind == RUN_MINIMISATION && kinetic)
+        const bool slope = q >= QUANTITY_SLOPES && q < QUANTITY_SLOPES + TERN_LAMBDA_KINDS;
+        if (kind == RUN_RERUN ? q > QUANTITY_POTENTIAL && !by_pair && !of_box && !slope
+                              : kind == RUN_MINIMISATION && (kinetic || slope))
             continue;
         summary_count += k < c->summary_count;
         c->labels[count] = c->labels[k];
@@ -205,6 +206,8 @@ static tern_status save(run_files *self, tern_pool *scratch, const output_frame 
         if (self->files[file])
             TERN_TRY(tern_output_mark(self->files[file], &marks[c.file_count++]));
     TERN_TRY(tern_tables_mark(self, scratch, &c));
+    for (size_t k = 0; k < c.file_count; k++)
+        marks[k].path = tern_path_from(self->run.options->folder, marks[k].path);
     return tern_checkpoint_write(self->pool.ctx, self->run.options->checkpoint, &c);
 }
 
@@ -212,10 +215,15 @@ static tern_status save(run_files *self, tern_pool *scratch, const output_frame 
 tern_status tern_files_write(run_files *self, output_frame *frame)
 {
     const step_plan plan = frame->plan;
-    const tern_frame whole = {frame->step, frame->time,
-                              frame->box,  self->input->system.atom_count,
-                              frame->x,    self->run.kind == RUN_DYNAMICS ? frame->v : NULL,
-                              NULL};
+    const tern_alchemy *alchemy = self->input->parameters.alchemy;
+    const tern_frame whole = {.step = frame->step,
+                              .time = frame->time,
+                              .box = frame->box,
+                              .atom_count = self->input->system.atom_count,
+                              .x = frame->x,
+                              .v = self->run.kind == RUN_DYNAMICS ? frame->v : NULL,
+                              .lambda = alchemy ? lambda_at(alchemy, frame->step, TERN_LAMBDA_REST)
+                                                : 0.0};
     if (plan & PLAN_WRITE_CHECKPOINT) {
         tern_pool scratch = tern_pool_of(self->pool.ctx);
         const tern_status status = save(self, &scratch, frame);
@@ -233,7 +241,7 @@ tern_status tern_files_write(run_files *self, output_frame *frame)
         TERN_TRY(write_compressed(self, whole));
     if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG))
         TERN_TRY(write_energies(self, frame));
-    if (plan & PLAN_WRITE_BIASES)
+    if (plan & (PLAN_WRITE_BIASES | PLAN_WRITE_LAMBDAS))
         TERN_TRY(tern_tables_write(self, frame));
     if (plan & PLAN_WRITE_STRUCTURE && self->paths[FILE_STRUCTURE])
         TERN_TRY(write_structure(self, &whole, frame->x));

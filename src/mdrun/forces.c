@@ -69,14 +69,15 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
 {
     run_forces *self = object;
     const request *r = arguments;
-    (void)scratch;
-    const tern_system *s = &r->input->system;
+    tern_system plain = r->input->system, *s = &plain;
     const tern_parameters *p = &r->input->parameters;
+    TERN_TRY(p->alchemy ? tern_drop_perturbed(scratch, p->alchemy, s) : TERN_OK);
     TERN_TRY(tern_workspace_create(r->pbc, s->atom_count, s->charges, &self->workspace));
     if (s->energy_groups.count > 1)
         TERN_TRY(tern_workspace_set_groups(self->workspace, &s->energy_groups));
     tern_nbnxm_options pairs = TERN_NBNXM_OPTIONS_INIT;
     pairs.model = r->model->pairs;
+    pairs.model.dispersion = p->alchemy ? 0 : pairs.model.dispersion;
     pairs.outer_radius = r->lists->outer_radius;
     pairs.inner_radius = r->lists->inner_radius;
     pairs.density = r->lists->density;
@@ -88,12 +89,15 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     if (s->vsite_count > 0)
         TERN_TRY(tern_vsites_create(self->workspace, s->vsite_count, s->vsites, &self->vsites));
     prepare_field(self, p);
-    return TERN_OK;
+    return p->alchemy ? tern_perturbation_create(self->workspace, r->input, &r->model->pairs,
+                                                 self->pme, &self->perturbed)
+                      : TERN_OK;
 }
 
 static void release(void *object)
 {
     run_forces *self = object;
+    tern_perturbation_destroy(self->perturbed);
     tern_vsites_destroy(self->vsites);
     tern_bonded_destroy(self->bonded);
     tern_slab_destroy(self->slab);
@@ -146,7 +150,8 @@ static uint32_t compute_flags(step_plan plan)
     if (!(plan & PLAN_ENERGY))
         return 0;
     const bool unreported =
-        plan & PLAN_KINETIC && !(plan & (PLAN_SAMPLE | (PLAN_WRITE & ~PLAN_WRITE_BIASES)));
+        plan & PLAN_KINETIC &&
+        !(plan & (PLAN_SAMPLE | PLAN_SLOPES | (PLAN_WRITE & ~PLAN_WRITE_BIASES)));
     return TERN_COMPUTE_ENERGY | (unreported ? TERN_COMPUTE_VIRIAL_ONLY : 0);
 }
 
@@ -157,6 +162,9 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
     tern_context *ctx = self->pool.ctx;
     const uint32_t flags = compute_flags(plan);
     tern_pme *pme = self->pme;
+    perturbation *perturbed = self->perturbed;
+    const alchemy_job job = plan & PLAN_SLOPES ? JOB_SLOPES : flags ? JOB_ENERGIES : JOB_FORCES;
+    TERN_TRY(perturbed ? tern_perturbation_begin(perturbed, step, job) : TERN_OK);
     if (plan & PLAN_PAIRS_BEFORE_SITES) {
         TERN_TRY(tern_nbnxm_compute(self->nbnxm, flags));
         /* Only the input's long-range part is to see the sites placed, whatever the split. */
@@ -176,13 +184,16 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
     if (self->pme || self->lj_pme) {
         begin_stage(ctx, timer, ACTIVITY_MESH);
         TERN_TRY(tern_branch_open(ctx, BRANCH_MESH));
-        TERN_TRY(pme ? tern_pme_compute(pme, flags) : TERN_OK);
+        if (pme)
+            TERN_TRY(perturbed ? tern_perturbation_add_mesh(perturbed)
+                               : tern_pme_compute(pme, flags));
         TERN_TRY(self->lj_pme ? tern_pme_compute(self->lj_pme, flags) : TERN_OK);
         TERN_TRY(tern_branch_close(ctx));
     }
-    if (self->bonded || self->has_field || self->slab || self->custom_count) {
+    if (self->bonded || self->has_field || self->slab || self->custom_count || perturbed) {
         begin_stage(ctx, timer, ACTIVITY_BONDED);
         TERN_TRY(tern_branch_open(ctx, BRANCH_SHORT));
+        TERN_TRY(perturbed ? tern_perturbation_add(perturbed, plan & PLAN_FOREIGN) : TERN_OK);
         TERN_TRY(add_custom(self, flags != 0));
         TERN_TRY(self->bonded ? tern_bonded_compute(self->bonded, flags) : TERN_OK);
         TERN_TRY(self->has_field ? add_field(self, step) : TERN_OK);

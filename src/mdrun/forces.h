@@ -4,6 +4,7 @@
 
 #include <tern/tern.h>
 
+#include "alchemy/alchemy.h"
 #include "mdrun/custom_kernels.h"
 #include "mdrun/field_kernels.h"
 #include "mdrun/plan.h"
@@ -30,6 +31,7 @@ typedef struct run_forces {
     tern_slab *slab;
     tern_bonded *bonded;
     tern_vsites *vsites;
+    perturbation *perturbed;
     run_steering *steering; /* the engine's */
     bool has_field;
     field_args field;
@@ -43,8 +45,9 @@ tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
 void tern_forces_destroy(run_forces *self);
 
 /* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,
- * PLAN_ENERGY, PLAN_SITES_IN_UPDATE, PLAN_PAIRS_BEFORE_SITES and PLAN_WRITE_BIASES, and joins the
- * branches. With PLAN_KINETIC, the energies are complete only if the plan also samples or writes.
+ * PLAN_ENERGY, PLAN_SITES_IN_UPDATE, PLAN_PAIRS_BEFORE_SITES, PLAN_WRITE_BIASES, PLAN_SLOPES and
+ * PLAN_FOREIGN, and joins the branches. With PLAN_KINETIC, the energies are complete only if the
+ * plan also samples or writes.
  */
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer);

@@ -33,8 +33,9 @@ typedef struct output_frame {
     uint32_t fault; /* as it stood after the step; a frame with one is not written */
     tern_triangular box;
     tern_vec3 *x, *v, *f;
-    double *report;   /* see steering.h */
-    saved_run *saved; /* shared by all frames */
+    double *report;      /* see steering.h */
+    double *differences; /* of the energy, per lambda state */
+    saved_run *saved;    /* shared by all frames */
     energy_ledger ledger;
 } output_frame;
 

@@ -41,7 +41,7 @@ static double highest_temperature(const tern_run_input *input)
 tern_status tern_choose_lists(tern_engine *self, const engine_request *request)
 {
     tern_context *ctx = self->pool.ctx;
-    const tern_run_input *input = request->input;
+    const tern_run_input *input = self->input;
     const tern_pair_model *model = &self->model.pairs;
     const int64_t interval = request->options->search_interval;
     const tern_parameters *p = &input->parameters;

@@ -124,6 +124,22 @@ static void describe_coupling(run_log *log, const tern_engine *e)
     print(log, "\nSeed:          %" PRId64 "\n", (int64_t)p->seed);
 }
 
+static void describe_alchemy(run_log *log, const tern_engine *e)
+{
+    static const char *const names[TERN_LAMBDA_KINDS] = {"fep", "mass",   "coul",
+                                                         "vdw", "bonded", "restraint"};
+    const perturbation *p = e->forces->perturbed;
+    print(log,
+          "Perturbed:     %d atoms and %d bonded terms\nLambda:       ", p->near.tiles.atom_count,
+          p->term_count);
+    for (int kind = 0; kind < TERN_LAMBDA_KINDS; kind++)
+        print(log, "%s %s %g", kind ? "," : "", names[kind],
+              lambda_at(p->settings, e->schedule.first_step, kind));
+    if (p->settings->rate != 0)
+        print(log, "; delta-lambda %g", p->settings->rate);
+    put(log, "\n");
+}
+
 tern_status tern_log_settings(run_log *log, const tern_engine *e, bool dynamics, const char *remark)
 {
     const tern_context *ctx = e->pool.ctx;
@@ -142,6 +158,8 @@ tern_status tern_log_settings(run_log *log, const tern_engine *e, bool dynamics,
     if (dynamics)
         describe_steps(log, e);
     describe_interactions(log, e);
+    if (e->forces->perturbed)
+        describe_alchemy(log, e);
     if (dynamics)
         describe_coupling(log, e);
     return tern_log_line(log, "");
@@ -209,7 +227,8 @@ tern_status tern_log_times(run_log *log, const tern_engine *e, bool dynamics, in
         [ACTIVITY_COUPLING] = "Energies, coupling",
         [ACTIVITY_LAUNCH] = "Queueing steps",
         [ACTIVITY_WAIT_DEVICE] = "Waiting for the device",
-        [ACTIVITY_WAIT_OUTPUT] = "Waiting for output"};
+        [ACTIVITY_WAIT_OUTPUT] = "Waiting for output",
+        [ACTIVITY_WAIT_REPLICAS] = "Waiting for replicas"};
     const run_timer *timer = &e->timer;
     const double wall = fmax(timer->switched - timer->started, 1e-9);
     const double core = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - timer->core_started;

@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+static bool meeting_is_due(const md_loop *loop)
+{
+    const run_schedule *s = &loop->engine->schedule;
+    return loop->company && loop->step > loop->met &&
+           (loop->step % s->exchange_interval == 0 || loop->step == s->last_step);
+}
+
 /* Chunks end at multiples of their length, so that few kinds occur. PLUMED on the host needs
  * single steps. */
 static tern_status queue_chunk(md_loop *loop)
@@ -10,7 +17,7 @@ static tern_status queue_chunk(md_loop *loop)
     step_chunk chunk = {0};
     do {
         const step_plan plan = tern_plan_step(&e->schedule, loop->step);
-        if (plan & PLAN_WRITE)
+        if (plan & PLAN_WRITE || meeting_is_due(loop))
             break;
         chunk.plans[chunk.count++] = plan;
     } while (++loop->step % CHUNK_STEPS != 0 && !loop->link);
@@ -43,9 +50,7 @@ tern_status tern_loop_keep_pace(md_loop *loop)
     return status;
 }
 
-/* Waits for the device. If its pair list overflowed, the run goes back to that search, and
- * repeats the steps since with a larger list; the frames that they made were dropped. */
-static tern_status catch_up(md_loop *loop)
+tern_status tern_loop_catch_up(md_loop *loop)
 {
     timer_switch(&loop->engine->timer, ACTIVITY_WAIT_DEVICE);
     const tern_status status = tern_context_wait(loop->pool.ctx);
@@ -55,6 +60,7 @@ static tern_status catch_up(md_loop *loop)
         return status;
     TERN_TRY(tern_writer_drain(loop->writer));
     tern_replay_clear(&loop->replay);
+    loop->rewinds++;
     TERN_TRY(tern_engine_rewind(loop->engine, &loop->step));
     return loop_file_status(
         loop, tern_log_line(&loop->files->log, "The pair list was given more memory.\n"));
@@ -96,13 +102,12 @@ static int64_t next_search(const md_loop *loop)
     return (loop->step / interval + 1) * interval;
 }
 
-static tern_status stop_soon(md_loop *loop)
+tern_status tern_loop_stop_at(md_loop *loop, int64_t step)
 {
     run_schedule *s = &loop->engine->schedule;
-    loop->stopping = true;
-    if (next_search(loop) >= s->last_step)
+    if (step >= s->last_step)
         return TERN_OK;
-    s->last_step = next_search(loop);
+    s->last_step = step;
     TERN_TRY(tern_writer_drain(loop->writer));
     const char *why = time_used(loop, 0.99)         ? "the time limit is reached"
                       : tern_link_stops(loop->link) ? "PLUMED asks for it"
@@ -111,6 +116,13 @@ static tern_status stop_soon(md_loop *loop)
                                                     s->last_step, why));
 }
 
+bool tern_loop_checkpoint_is_due(const md_loop *loop)
+{
+    return loop->engine->timer.switched - loop->checkpointed >=
+           60.0 * loop->options.checkpoint_minutes;
+}
+
+/* Replicas that exchange take both wishes to their next meeting. */
 static tern_status watch_clock(md_loop *loop)
 {
     tern_engine *e = loop->engine;
@@ -119,18 +131,20 @@ static tern_status watch_clock(md_loop *loop)
         time_used(loop, 0.495) || loop->step - s->first_step >= (s->last_step - s->first_step) / 2;
     if (loop->options.reset_halfway && halfway) {
         loop->options.reset_halfway = false;
-        TERN_TRY(catch_up(loop));
+        TERN_TRY(tern_loop_catch_up(loop));
         e->timer = timer_start();
         loop->timed_from = loop->step;
     }
-    const bool due =
-        e->timer.switched - loop->checkpointed >= 60.0 * loop->options.checkpoint_minutes;
+    const bool due = !loop->company && tern_loop_checkpoint_is_due(loop);
     if (s->checkpoints && due && s->checkpoint_step < loop->step) {
         s->checkpoint_step = next_search(loop);
         loop->checkpointed = e->timer.switched;
     }
     const tern_progress progress = progress_of(loop, false);
-    return tern_loop_must_stop(loop, &progress) && !loop->stopping ? stop_soon(loop) : TERN_OK;
+    if (!tern_loop_must_stop(loop, &progress) || loop->stopping)
+        return TERN_OK;
+    loop->stopping = true;
+    return loop->company ? TERN_OK : tern_loop_stop_at(loop, next_search(loop));
 }
 
 tern_status tern_loop_finish(md_loop *loop, int64_t timed_steps, const tern_progress *progress)
@@ -145,8 +159,13 @@ tern_status tern_loop_run(md_loop *loop)
 {
     tern_engine *e = loop->engine;
     e->timer = timer_start();
-    loop->step = loop->timed_from = e->schedule.first_step;
+    loop->step = loop->timed_from = loop->met = e->schedule.first_step;
+    TERN_TRY(loop->company ? tern_loop_log_swaps(loop, SWAPS_INTRODUCE) : TERN_OK);
     while (loop->step <= e->schedule.last_step) {
+        if (meeting_is_due(loop)) {
+            TERN_TRY(tern_loop_exchange(loop));
+            continue;
+        }
         const step_plan plan = tern_plan_step(&e->schedule, loop->step);
         if (loop->link) {
             timer_switch(&e->timer, ACTIVITY_BIASES);
@@ -156,11 +175,12 @@ tern_status tern_loop_run(md_loop *loop)
         if (!loop->link || loop->step % CHUNK_STEPS == 0)
             TERN_TRY(tern_loop_keep_pace(loop));
         if (tern_context_alarmed(loop->pool.ctx) || loop->step > e->schedule.last_step)
-            TERN_TRY(catch_up(loop));
+            TERN_TRY(tern_loop_catch_up(loop));
         else
             TERN_TRY(watch_clock(loop));
     }
     timer_switch(&e->timer, ACTIVITY_REST);
+    TERN_TRY(loop->company ? tern_loop_log_swaps(loop, SWAPS_SUMMARISE) : TERN_OK);
     const tern_progress progress = progress_of(loop, true);
     return tern_loop_finish(loop, loop->step - loop->timed_from, &progress);
 }

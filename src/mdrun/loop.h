@@ -5,9 +5,11 @@
 
 #include <tern/trajectory.h>
 
+#include "mdrun/company.h"
 #include "mdrun/link.h"
 #include "mdrun/pace.h"
 #include "mdrun/replay.h"
+#include "mdrun/swaps.h"
 #include "mdrun/writer.h"
 
 typedef struct md_loop {
@@ -34,6 +36,14 @@ typedef struct md_loop {
     double started;      /* when the run was asked for */
     double checkpointed; /* when a checkpoint was last scheduled */
     bool stopping;
+    int64_t rewinds; /* after overflows */
+
+    const run_company *company; /* NULL without replica exchange, which the rest is for */
+    const char *unmatched;      /* a checkpoint that other replicas lack */
+    swap_book swaps;
+    double *own_row;
+    void *parcels[2];
+    int64_t met; /* the step of the last meeting */
 } md_loop;
 
 /* Takes over the message of a call on the files. */
@@ -52,6 +62,26 @@ tern_status tern_loop_read_checkpoint(md_loop *loop, tern_pool *scratch);
 tern_status tern_loop_read_plumed(md_loop *loop);
 tern_status tern_loop_start_plumed(md_loop *loop);
 tern_status tern_loop_announce_plumed(md_loop *loop);
+
+/* With a company. The first may change `options.resume`, and the last has the files' message. */
+tern_status tern_loop_agree_on_checkpoint(md_loop *loop, tern_pool *scratch);
+tern_status tern_loop_agree_on_system(md_loop *loop, tern_pool *scratch);
+tern_status tern_loop_prepare_exchange(md_loop *loop);
+tern_status tern_loop_meet(const md_loop *loop, const company_call *call);
+tern_status tern_loop_drop_unmatched(md_loop *loop);
+
+/* Meets before the next step, unless the run has to go back first. */
+tern_status tern_loop_exchange(md_loop *loop);
+typedef enum swap_news { SWAPS_INTRODUCE, SWAPS_DECIDE, SWAPS_SUMMARISE } swap_news;
+tern_status tern_loop_log_swaps(md_loop *loop, swap_news news);
+
+/* Waits for the device. If its pair list overflowed, the run goes back to that search, and
+ * repeats the steps since with a larger list; the frames that they made were dropped. */
+tern_status tern_loop_catch_up(md_loop *loop);
+
+bool tern_loop_checkpoint_is_due(const md_loop *loop);
+/* Makes this step the last, unless that comes earlier, and says why. */
+tern_status tern_loop_stop_at(md_loop *loop, int64_t step);
 
 /* Each runs to the end, and ends the files. */
 tern_status tern_loop_run(md_loop *loop);

@@ -7,7 +7,26 @@
 typedef struct request {
     const tern_run_input *input;
     const tern_mdrun_options *options;
+    const run_company *company;
 } request;
+
+static tern_status enter_folder(md_loop *loop)
+{
+    tern_mdrun_options *o = &loop->options;
+    tern_parameters *p = &loop->input.parameters;
+    const char **paths[] = {&o->trajectory, &o->compressed,     &o->energies,    &o->structure,
+                            &o->log,        &o->checkpoint,     &o->resume,      &o->rerun,
+                            &o->last_good,  &o->pull_positions, &o->pull_forces, &o->plumed,
+                            &o->dhdl};
+    for (size_t k = 0; k < TERN_COUNT_OF(paths); k++)
+        *paths[k] = tern_path_in(&loop->pool, o->folder, *paths[k]);
+    tern_guide *guide = p->guide ? tern_pool_host(&loop->pool, 1, sizeof *guide) : NULL;
+    if (guide) {
+        *guide = *p->guide, p->guide = guide;
+        guide->map = tern_path_in(&loop->pool, o->folder, guide->map);
+    }
+    return loop->pool.status;
+}
 
 static tern_status read_options(md_loop *loop, const request *r)
 {
@@ -31,7 +50,8 @@ static tern_status read_options(md_loop *loop, const request *r)
     loop->kind = o->rerun ? RUN_RERUN : minimises ? RUN_MINIMISATION : RUN_DYNAMICS;
     if (o->step_count != TERN_STEPS_OF_INPUT)
         loop->input.parameters.step_count = o->step_count;
-    return TERN_OK;
+    loop->company = r->company;
+    return enter_folder(loop);
 }
 
 /* Leaves of the dynamics what the forces of single configurations need. */
@@ -60,6 +80,12 @@ static tern_status adapt_input(md_loop *loop)
         return tern_fail(loop->pool.ctx, TERN_ERR_UNSUPPORTED,
                          "a minimisation or a rerun needs density-guided-simulation-nst = 1, and a "
                          "minimisation no adaptive-force-scaling");
+    const tern_alchemy *alchemy = loop->given->alchemy;
+    TERN_TRY(alchemy ? tern_check_alchemy(loop->pool.ctx, &loop->input) : TERN_OK);
+    if (alchemy && loop->kind == RUN_RERUN &&
+        (alchemy->rate != 0 || tern_inertia_is_perturbed(&loop->input.system, alchemy->b)))
+        return tern_fail(loop->pool.ctx, TERN_ERR_UNSUPPORTED,
+                         "a rerun cannot take delta-lambda, nor perturbed masses or constraints");
     drop_dynamics(loop);
     if (loop->kind == RUN_MINIMISATION)
         return tern_minimiser_input(&loop->pool, &loop->input);
@@ -78,10 +104,12 @@ static tern_status create_engine(md_loop *loop)
     const tern_status status = tern_engine_create(ctx, &r, &loop->engine);
     if (status == TERN_ERR_UNSTABLE)
         tern_blame_start(ctx, input, loop->kind == RUN_MINIMISATION);
+    if (status == TERN_OK && loop->company)
+        loop->engine->schedule.exchange_interval = loop->company->options->exchange_interval;
     return status;
 }
 
-static tern_status open_files(md_loop *loop)
+static tern_status open_files(md_loop *loop, tern_pool *scratch)
 {
     tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
     host.thread_count = 1;
@@ -95,8 +123,14 @@ static tern_status open_files(md_loop *loop)
         loop->engine->schedule.last_step = loop->last_step;
         TERN_TRY(tern_resume(loop->engine, loop->earlier, &loop->files->columns));
     }
+    if (loop->kind == RUN_DYNAMICS)
+        TERN_TRY(tern_check_growth(loop->pool.ctx, loop->given->alchemy,
+                                   loop->engine->schedule.last_step));
     TERN_TRY(tern_loop_start_plumed(loop));
+    TERN_TRY(loop->company ? tern_loop_agree_on_system(loop, scratch) : TERN_OK);
     tern_status status = tern_files_open(loop->files);
+    if (status == TERN_OK)
+        status = tern_loop_drop_unmatched(loop);
     if (status == TERN_OK)
         status = tern_loop_announce_plumed(loop);
     if (status == TERN_OK && earlier)
@@ -116,13 +150,14 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     tern_context *ctx = scratch->ctx;
     loop->started = loop->checkpointed = wall_seconds();
     TERN_TRY(read_options(loop, arguments));
+    TERN_TRY(loop->company ? tern_loop_agree_on_checkpoint(loop, scratch) : TERN_OK);
     TERN_TRY(tern_loop_read_checkpoint(loop, scratch));
     TERN_TRY(tern_loop_read_plumed(loop));
     TERN_TRY(adapt_input(loop));
     TERN_TRY(create_engine(loop));
     TERN_TRY(tern_pace_open(ctx, &loop->pace));
     TERN_TRY(tern_writer_create(loop->engine, &loop->writer));
-    return open_files(loop);
+    return open_files(loop, scratch);
 }
 
 static void release(void *object)
@@ -145,10 +180,16 @@ static const tern_class loop_class = {sizeof(md_loop), build, release};
 tern_status tern_mdrun(tern_context *ctx, const tern_run_input *input,
                        const tern_mdrun_options *options)
 {
+    return tern_mdrun_among(ctx, input, options, NULL);
+}
+
+tern_status tern_mdrun_among(tern_context *ctx, const tern_run_input *input,
+                             const tern_mdrun_options *options, const run_company *company)
+{
     static tern_status (*const loops[])(md_loop *) = {[RUN_DYNAMICS] = tern_loop_run,
                                                       [RUN_MINIMISATION] = tern_loop_minimise,
                                                       [RUN_RERUN] = tern_loop_rerun};
-    const request r = {input, options};
+    const request r = {input, options, company};
     md_loop *loop = NULL;
     TERN_TRY(tern_object_create(ctx, &loop_class, &r, &loop));
     const tern_status status = loops[loop->kind](loop);

@@ -36,6 +36,13 @@ tern_status tern_minimiser_input(tern_pool *pool, tern_run_input *input)
     for (size_t i = 0; s->masses && i < s->atom_count; i++)
         masses[i] = s->masses[i] > 0 ? 1.0f : 0.0f;
     s->masses = masses;
+    if (p->alchemy) {
+        tern_alchemy *alchemy = tern_pool_host(pool, 1, sizeof *alchemy);
+        tern_system *b = tern_pool_host(pool, 1, sizeof *b);
+        TERN_TRY(pool->status);
+        *alchemy = *p->alchemy, *b = *alchemy->b;
+        b->masses = masses, alchemy->b = b, p->alchemy = alchemy;
+    }
     p->time_step = 1.0 / 512; /* short, so that the probes' virial is well resolved */
     p->first_step = 0;
     p->lincs_iterations = max_int(p->lincs_iterations, 2);

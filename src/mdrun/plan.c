@@ -9,7 +9,9 @@ static bool needs_energy(const run_schedule *s, int64_t step)
 {
     return (step == s->first_step && !s->resumed) || step == s->last_step ||
            step == s->checkpoint_step || due(step, s->every.sample) ||
-           due(step, s->every.energies) || due(step, s->every.log) || due(step, s->every.barostat);
+           due(step, s->every.energies) || due(step, s->every.log) ||
+           due(step, s->every.barostat) || due(step, s->lambda_interval) ||
+           due(step, s->exchange_interval);
 }
 
 static step_plan when(bool condition, step_plan flag)
@@ -41,7 +43,9 @@ static step_plan plan_work(const run_schedule *s, int64_t step)
     const tern_intervals *every = &s->every;
     const bool first = step == s->first_step && !s->resumed, last = step == s->last_step;
     const int64_t since_first = step - s->list_origin, since_search = step % every->search;
-    const int64_t list_age = since_first < since_search ? since_first : since_search;
+    int64_t list_age = since_first < since_search ? since_first : since_search;
+    if (s->exchange_interval > 0 && step % s->exchange_interval < list_age)
+        list_age = step % s->exchange_interval;
     const bool energy = needs_energy(s, step);
     const bool makes_last_list =
         s->remembers_lists ||
@@ -71,8 +75,11 @@ step_plan tern_plan_step(const run_schedule *s, int64_t step)
         plan |= when(due(step, s->table_intervals[k]), PLAN_WRITE_BIASES);
     plan |= when(s->guide_interval > 1 && !due(step - s->guide_origin, s->guide_interval),
                  PLAN_UNGUIDED);
-    const step_plan in_between = PLAN_WRITE_F | PLAN_PAIRS_BEFORE_SITES | PLAN_MOMENTUM |
-                                 PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER;
+    plan |= when(due(step, s->lambda_interval), PLAN_WRITE_LAMBDAS | PLAN_FOREIGN);
+    const step_plan reports = PLAN_SAMPLE | PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG | PLAN_FOREIGN;
+    plan |= when(s->alchemical && plan & reports, PLAN_SLOPES);
+    const step_plan in_between = PLAN_SLOPES | PLAN_WRITE_F | PLAN_PAIRS_BEFORE_SITES |
+                                 PLAN_MOMENTUM | PLAN_BAROSTAT_BEFORE | PLAN_BAROSTAT_AFTER;
     return plan |
            when(s->has_sites && !s->whole_steps && !(plan & in_between), PLAN_SITES_IN_UPDATE);
 }

@@ -30,11 +30,15 @@ enum {
     PLAN_SITES_IN_UPDATE = 1 << 20,  /* it spreads their forces and places them */
     PLAN_WRITE_BIASES = 1 << 21,     /* rows of their files, and hills */
     PLAN_UNGUIDED = 1 << 22,         /* a guiding map has no force */
+    PLAN_WRITE_LAMBDAS = 1 << 23,    /* a row of dhdl.xvg */
     PLAN_KICK = 1 << 24,             /* md-vv: the last step is finished with this one's forces */
     PLAN_CHAIN = 1 << 25,            /* and with the second half of its Nose-Hoover coupling */
+    PLAN_SLOPES = 1 << 26,           /* the energies come with their derivatives by lambda */
+    PLAN_FOREIGN = 1 << 27,          /* and with their values at other lambdas */
     PLAN_WRITE_TRAJECTORY = PLAN_WRITE_X | PLAN_WRITE_V | PLAN_WRITE_F,
     PLAN_WRITE = PLAN_WRITE_TRAJECTORY | PLAN_WRITE_COMPRESSED | PLAN_WRITE_ENERGIES |
-                 PLAN_WRITE_LOG | PLAN_WRITE_STRUCTURE | PLAN_WRITE_CHECKPOINT | PLAN_WRITE_BIASES
+                 PLAN_WRITE_LOG | PLAN_WRITE_STRUCTURE | PLAN_WRITE_CHECKPOINT | PLAN_WRITE_BIASES |
+                 PLAN_WRITE_LAMBDAS
 };
 
 typedef struct run_schedule {
@@ -53,6 +57,9 @@ typedef struct run_schedule {
     int64_t list_origin;     /* of the first search, which may precede a resumed run */
     int32_t guide_interval;  /* counted from `guide_origin` */
     int64_t guide_origin;
+    bool alchemical;
+    int32_t lambda_interval;   /* of PLAN_WRITE_LAMBDAS */
+    int32_t exchange_interval; /* such a step has a search and energies */
     size_t table_count;
     const int32_t *table_intervals; /* of PLAN_WRITE_BIASES */
 } run_schedule;

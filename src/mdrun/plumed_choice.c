@@ -17,12 +17,12 @@ static double bath_temperature(const tern_run_input *input, const tern_parameter
 }
 
 static tern_status read_script(tern_context *ctx, const tern_run_input *input, const char *path,
-                               bool restarts, plumed_script **out)
+                               bool restarts, const char *folder, plumed_script **out)
 {
     TERN_REQUIRE(ctx, input && input->system.masses && path,
                  "the input, its masses or the path is NULL");
     const script_request request = {path, &input->system,
-                                    bath_temperature(input, &input->parameters), restarts};
+                                    bath_temperature(input, &input->parameters), restarts, folder};
     return tern_script_read(ctx, &request, out);
 }
 
@@ -30,7 +30,7 @@ tern_status tern_plumed_check(tern_context *ctx, const tern_run_input *input, co
 {
     plumed_script *script = NULL;
     const tern_status status =
-        ctx ? read_script(ctx, input, path, false, &script) : TERN_ERR_ARGUMENT;
+        ctx ? read_script(ctx, input, path, false, NULL, &script) : TERN_ERR_ARGUMENT;
     tern_script_destroy(script);
     return status;
 }
@@ -46,7 +46,7 @@ tern_status tern_loop_read_plumed(md_loop *loop)
     if (loop->kind == RUN_MINIMISATION)
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED, "a minimisation cannot take -plumed");
     const tern_status status =
-        read_script(ctx, &loop->input, o->plumed, loop->earlier != NULL, &loop->script);
+        read_script(ctx, &loop->input, o->plumed, loop->earlier != NULL, o->folder, &loop->script);
     const bool asked = o->plumed_engine == TERN_PLUMED_KERNEL;
     if ((status != TERN_OK && status != TERN_ERR_UNSUPPORTED) || (status == TERN_OK && !asked))
         return status;
@@ -58,6 +58,11 @@ tern_status tern_loop_read_plumed(md_loop *loop)
     loop->script = NULL;
     (void)snprintf(loop->plumed_reason, sizeof loop->plumed_reason, "%s",
                    asked ? "-plumed_engine asks for it" : tern_context_message(ctx));
+    if (o->folder)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "%.800s. That needs PLUMED itself, which cannot go with -multidir; run "
+                         "the folders one by one",
+                         loop->plumed_reason);
     return o->plumed_kernel && *o->plumed_kernel
                ? TERN_OK
                : tern_fail(ctx, TERN_ERR_UNSUPPORTED,

@@ -24,11 +24,11 @@ static tern_status evaluate(md_loop *loop, const tern_frame *in)
 {
     tern_context *ctx = loop->pool.ctx;
     tern_engine *e = loop->engine;
-    const step_plan wanted =
-        PLAN_WRITE_X | PLAN_WRITE_F | PLAN_WRITE_COMPRESSED | PLAN_WRITE_BIASES;
+    const step_plan wanted = PLAN_WRITE_X | PLAN_WRITE_F | PLAN_WRITE_COMPRESSED |
+                             PLAN_WRITE_BIASES | PLAN_WRITE_LAMBDAS | PLAN_FOREIGN;
     const step_plan plan =
         (tern_plan_step(&e->schedule, in->step < 0 ? -in->step : in->step) & wanted) |
-        PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG;
+        PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG | (e->forces->perturbed ? PLAN_SLOPES : 0);
     output_frame *frame = NULL;
     timer_switch(&e->timer, ACTIVITY_WAIT_OUTPUT);
     TERN_TRY(tern_writer_acquire(loop->writer, &frame));
@@ -44,10 +44,10 @@ static tern_status evaluate(md_loop *loop, const tern_frame *in)
         e->steering->time_origin = in->time - e->steering->time_step * (double)in->step;
         TERN_TRY(tern_steering_start(e->steering, e->x));
     }
-    TERN_TRY(tern_forces_add(e->forces, PLAN_ENERGY | (plan & PLAN_WRITE_BIASES),
-                             (tern_step){NULL, in->step}, e->x, &e->timer));
+    TERN_TRY(tern_forces_add(e->forces, PLAN_ENERGY | plan, (tern_step){NULL, in->step}, e->x,
+                             &e->timer));
     TERN_TRY(tern_engine_send_forces(e, plan, frame));
-    TERN_TRY(tern_engine_account(e, PLAN_SAMPLE));
+    TERN_TRY(tern_engine_account(e, PLAN_SAMPLE | plan));
     TERN_TRY(tern_engine_send_energies(e, plan, frame));
     TERN_TRY(tern_writer_submit(loop->writer, loop->files));
     timer_switch(&e->timer, ACTIVITY_WAIT_DEVICE);

@@ -101,7 +101,7 @@ tern_checkpoint tern_describe_run(const tern_engine *e, const output_frame *fram
         *next++ = (tern_named_array){f->name, f->element, f->count,
                                      (const char *)saved->state + f->offset};
     *next++ = describe_box("box", &saved->cell, room->boxes[LIST_STAGES]);
-    room->fingerprint = fingerprint(&e->input->system);
+    room->fingerprint = fingerprint(&e->given->system);
     *next++ = (tern_named_array){"system", TERN_ELEMENT_INT64, 1, &room->fingerprint};
     if (e->tracking.images)
         *next++ = (tern_named_array){"images", TERN_ELEMENT_FLOAT, 3 * n, x + 2 * n};

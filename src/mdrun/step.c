@@ -94,6 +94,14 @@ tern_status tern_engine_remove_motion(tern_engine *e)
     return tern_motion_remove_rotation(e->momentum_groups, e->whole, e->v);
 }
 
+/* Leap-frog's slope is the mean of the half steps around a step. */
+static tern_status add_mass_slope(const tern_engine *e, step_plan plan)
+{
+    return plan & PLAN_SLOPES ? tern_perturbation_add_masses(e->forces->perturbed, e->v,
+                                                             e->schedule.whole_steps ? 1.0 : 0.5)
+                              : TERN_OK;
+}
+
 static tern_status measure(tern_engine *e, step_plan plan)
 {
     if (plan & PLAN_KINETIC)
@@ -160,6 +168,9 @@ static tern_status integrate(tern_engine *e, step_plan plan, tern_step step)
 
 tern_status tern_engine_account(tern_engine *e, step_plan plan)
 {
+    if (plan & PLAN_SLOPES)
+        TERN_TRY(tern_perturbation_conclude(e->forces->perturbed, plan & PLAN_FOREIGN,
+                                            e->state->ledger.quantities + QUANTITY_SLOPES));
     ledger_args ledger = e->ledger;
     ledger.sample = plan & PLAN_SAMPLE;
     ledger.scaled_since = ledger.whole_steps && plan & PLAN_THERMOSTAT;
@@ -196,8 +207,11 @@ tern_status tern_engine_send_energies(tern_engine *e, step_plan plan, output_fra
     const size_t quantities = (size_t)e->ledger.quantity_count;
     const size_t bytes =
         offsetof(energy_ledger, quantities) + quantities * sizeof(tern_energy_value);
-    if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG))
+    if (plan & (PLAN_WRITE_ENERGIES | PLAN_WRITE_LOG | PLAN_FOREIGN))
         TERN_TRY(tern_copy(ctx, &frame->ledger, &e->state->ledger, bytes));
+    if (plan & PLAN_FOREIGN)
+        TERN_TRY(tern_copy(ctx, frame->differences, e->forces->perturbed->differences,
+                           (size_t)e->input->parameters.alchemy->state_count * sizeof(double)));
     if (plan & PLAN_WRITE_BIASES)
         TERN_TRY(tern_steering_send(e->steering, frame->report));
     if (plan & PLAN_WRITE_ENERGIES)
@@ -207,8 +221,10 @@ tern_status tern_engine_send_energies(tern_engine *e, step_plan plan, output_fra
 
 static tern_status settle_accounts(tern_engine *e, step_plan plan)
 {
-    if (!e->schedule.whole_steps)
+    if (!e->schedule.whole_steps) {
+        TERN_TRY(add_mass_slope(e, plan));
         TERN_TRY(measure(e, plan));
+    }
     return plan & PLAN_ENERGY ? tern_engine_account(e, plan) : TERN_OK;
 }
 
@@ -240,10 +256,13 @@ static tern_status queue_step(tern_engine *e, step_plan owed, step_plan plan, st
         TERN_TRY(search(e, offset));
     TERN_TRY(couple_early(e, owed, plan, step));
     TERN_TRY(add_forces(e, plan, step, frame));
+    if (plan & PLAN_SLOPES)
+        TERN_TRY(tern_perturbation_add_constraints(e->forces->perturbed, e->v));
     if (e->schedule.whole_steps) {
         TERN_TRY(finish_last_step(e, plan, step, frame));
         TERN_TRY(prepare_baths(e, plan, step));
     }
+    TERN_TRY(add_mass_slope(e, plan));
     TERN_TRY(integrate(e, plan, step));
     begin(e, ACTIVITY_COUPLING);
     TERN_TRY(left ? TERN_OK : settle_accounts(e, plan));

@@ -4,7 +4,7 @@
 
 #include <tern/nbnxm.h>
 
-#include "bonded/entry.h"
+#include "alchemy/alchemy.h"
 #include "core/units.h"
 #include "pbc/pbc_kernels.h"
 
@@ -12,7 +12,8 @@
 static const double pair_reach = 0.5;
 
 typedef struct inquiry {
-    const tern_run_input *input;
+    tern_pool pool;
+    tern_run_input *input;
     const tern_vec3 *x;
     tern_lattice lattice;
     suspect best;
@@ -83,9 +84,12 @@ static tern_status weigh_pairs(inquiry *q)
 
 static tern_status weigh_all(inquiry *q)
 {
-    const tern_system *s = &q->input->system;
+    tern_system *s = &q->input->system;
     const tern_context_options host = TERN_CONTEXT_OPTIONS_INIT;
     TERN_TRY(tern_context_create(&host, &q->ctx));
+    q->pool = tern_pool_of(q->ctx);
+    if (q->input->parameters.alchemy) /* its atoms may well overlap */
+        TERN_TRY(tern_drop_perturbed(&q->pool, q->input->parameters.alchemy, s));
     TERN_TRY(tern_pbc_create(q->ctx, &q->lattice.box, &q->pbc));
     TERN_TRY(tern_workspace_create(q->pbc, s->atom_count, s->charges, &q->workspace));
     TERN_TRY(tern_workspace_set_positions(q->workspace, q->x));
@@ -95,12 +99,15 @@ static tern_status weigh_all(inquiry *q)
 
 suspect tern_strongest_term(const tern_run_input *input, const host_state *state)
 {
-    inquiry q = {.input = input, .x = state->x, .lattice = lattice_of(&state->box)};
+    tern_run_input copy = *input;
+    inquiry q = {.input = &copy, .x = state->x, .lattice = lattice_of(&state->box)};
     (void)weigh_all(&q);
     tern_nbnxm_destroy(q.pairs);
     tern_bonded_destroy(q.bonded);
     tern_workspace_destroy(q.workspace);
     tern_pbc_destroy(q.pbc);
+    if (q.ctx)
+        tern_pool_clear(&q.pool);
     tern_context_destroy(q.ctx);
     return q.best;
 }

@@ -3,6 +3,7 @@
 #include "colvar/layout.h"
 #include "fileio/digest.h"
 #include "fileio/input.h"
+#include "mdrun/dhdl.h"
 #include "mdrun/files.h"
 
 static const char *base_name(const char *path)
@@ -17,28 +18,29 @@ typedef struct mark_array {
     uint8_t checksum[DIGEST_SIZE];
 } mark_array;
 
-static tern_named_array array_for(tern_pool *pool, const char *path, const mark_array *mark)
+static tern_named_array array_for(const run_files *files, tern_pool *pool, const char *path,
+                                  const mark_array *mark)
 {
     text_builder name = {.pool = pool};
     tern_text_add(&name, "plumed.file.");
-    tern_text_add_digest(&name, path);
+    tern_text_add_digest(&name, tern_path_from(files->run.options->folder, path));
     return (tern_named_array){name.text, TERN_ELEMENT_INT64, sizeof *mark / sizeof(int64_t), mark};
 }
 
-/* A pull's file may have moved to another folder. */
+/* An .xvg file may have moved to another folder. */
 static tern_status take_mark(run_files *files, run_table *t)
 {
     const tern_checkpoint *earlier = files->run.earlier;
     const char *path = t->table.path;
     for (size_t i = 0; earlier && !t->source && i < earlier->file_count; i++) {
         const char *marked = earlier->files[i].path;
-        if (strcmp(marked, path) == 0 ||
+        if (strcmp(marked, tern_path_from(files->run.options->folder, path)) == 0 ||
             (!t->continues && strcmp(base_name(marked), base_name(path)) == 0))
             t->mark = earlier->files[i], t->mark.path = path, t->continues = true;
     }
     if (!earlier || !t->source)
         return TERN_OK;
-    const tern_named_array like = array_for(&files->pool, path, NULL);
+    const tern_named_array like = array_for(files, &files->pool, path, NULL);
     TERN_TRY(files->pool.status);
     const mark_array *saved = saved_like(files->run.cpt, like);
     if (saved) {
@@ -60,7 +62,7 @@ tern_status tern_tables_mark(const run_files *files, tern_pool *scratch, tern_ch
         memcpy(arrays[k].checksum, mark.checksum, DIGEST_SIZE);
         if (files->tables[k].source)
             ((tern_named_array *)c->arrays)[c->array_count++] =
-                array_for(scratch, mark.path, &arrays[k]);
+                array_for(files, scratch, mark.path, &arrays[k]);
         else
             ((tern_file_mark *)c->files)[c->file_count++] = mark;
     }
@@ -85,22 +87,28 @@ static tern_status choose_start(run_files *files, run_table *t)
     return tern_output_verify(ctx, &t->mark);
 }
 
+static void add_xvg(run_files *files, number_table table, const char *path, bool is_dhdl)
+{
+    table.path = path && files->numbered ? tern_files_numbered(files, path) : path;
+    if (table.path && table.interval > 0 && files->run.kind != RUN_MINIMISATION)
+        files->tables[files->table_count++] = (run_table){.table = table, .is_dhdl = is_dhdl};
+}
+
 tern_status tern_tables_choose(run_files *files)
 {
     const run_steering *steering = files->run.engine->steering;
-    if (!steering)
-        return TERN_OK;
-    const size_t scripted = steering->script ? steering->script->file_count : 0;
-    files->tables = tern_pool_host(&files->pool, PULL_TABLES + scripted, sizeof *files->tables);
+    const tern_mdrun_options *o = files->run.options;
+    const tern_parameters *p = &files->input->parameters;
+    const size_t scripted = steering && steering->script ? steering->script->file_count : 0;
+    files->tables = tern_pool_host(&files->pool, 1 + PULL_TABLES + scripted, sizeof *files->tables);
     TERN_TRY(files->pool.status);
-    const char *paths[PULL_TABLES] = {files->run.options->pull_positions,
-                                      files->run.options->pull_forces};
-    for (int k = 0; k < PULL_TABLES && steering->pull && files->run.kind != RUN_MINIMISATION; k++) {
-        number_table table = tern_pull_table(&files->pool, steering, k);
-        table.path = paths[k] && files->numbered ? tern_files_numbered(files, paths[k]) : paths[k];
-        if (table.path && table.interval > 0)
-            files->tables[files->table_count++] = (run_table){.table = table};
-    }
+    const char *paths[PULL_TABLES] = {o->pull_positions, o->pull_forces};
+    for (int k = 0; k < PULL_TABLES && p->pull; k++)
+        add_xvg(files, tern_pull_table(&files->pool, steering, k), paths[k], false);
+    const bool has_pv = files->run.barostat != TERN_BAROSTAT_NONE &&
+                        !has_off_diagonal(piston_in_full(p->piston).pressure);
+    if (p->alchemy)
+        add_xvg(files, tern_dhdl_table(&files->pool, p, has_pv), o->dhdl, true);
     TERN_TRY(files->pool.status);
     for (size_t k = 0; k < scripted; k++)
         files->tables[files->table_count++] = (run_table){.table = steering->script->files[k].table,
@@ -200,6 +208,10 @@ tern_status tern_tables_open(run_files *files)
         if (tern_output_backup(t->file))
             TERN_TRY(tern_files_notice(files, "Backed up %s to %s", t->table.path,
                                        tern_output_backup(t->file)));
+        if (t->is_dhdl && files->input->parameters.alchemy->meant_for_edr)
+            TERN_TRY(tern_files_notice(
+                files, "In spite of separate-dhdl-file = no, the free-energy differences go to %s",
+                t->table.path));
         const bool headed = t->continues && t->mark.size > 0 &&
                             (!t->source || tern_steering_has_same_headers(
                                                files->run.engine->steering, files->run.cpt));
@@ -217,8 +229,11 @@ tern_status tern_tables_write(const run_files *files, const output_frame *frame)
         const double time =
             t->source ? files->input->parameters.time_step * (double)frame->step : frame->time;
         const size_t base = t->source ? files->run.engine->steering->scripted.report : 0;
-        if (frame->step % t->table.interval == 0)
-            TERN_TRY(tern_table_write_row(t->file, &t->table, time, frame->report + base));
+        if (frame->step % t->table.interval != 0)
+            continue;
+        TERN_TRY(t->is_dhdl
+                     ? tern_dhdl_write(t->file, &t->table, files->input->parameters.alchemy, frame)
+                     : tern_table_write_row(t->file, &t->table, time, frame->report + base));
     }
     return TERN_OK;
 }

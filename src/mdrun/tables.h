@@ -1,4 +1,4 @@
-/* The text files of a run's biases: pullx.xvg, pullf.xvg, and those of a PLUMED input. */
+/* The text files of a run: dhdl.xvg, pullx.xvg, pullf.xvg, and those of a PLUMED input. */
 #ifndef TERN_MDRUN_TABLES_H
 #define TERN_MDRUN_TABLES_H
 
@@ -7,9 +7,10 @@
 
 typedef struct run_table {
     number_table table;
-    const script_file *source; /* NULL for the pull's */
-    tern_file_mark mark;       /* with a path if it is appended to */
-    bool continues;            /* the mark is the checkpoint's */
+    const script_file *source; /* NULL for an .xvg file */
+    bool is_dhdl;
+    tern_file_mark mark; /* with a path if it is appended to */
+    bool continues;      /* the mark is the checkpoint's */
     tern_output *file;
 } run_table;
 

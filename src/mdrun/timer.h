@@ -17,6 +17,7 @@ typedef enum activity {
     ACTIVITY_LAUNCH,
     ACTIVITY_WAIT_DEVICE,
     ACTIVITY_WAIT_OUTPUT,
+    ACTIVITY_WAIT_REPLICAS,
     ACTIVITY_COUNT
 } activity;
 

@@ -67,7 +67,12 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
         double *report = engine->steering ? tern_pool_pinned(pool, engine->steering->report_count,
                                                              sizeof *report)
                                           : NULL;
+        const tern_alchemy *alchemy = engine->input->parameters.alchemy;
+        double *differences =
+            alchemy ? tern_pool_pinned(pool, (size_t)alchemy->state_count + 1, sizeof *differences)
+                    : NULL;
         TERN_TRY(pool->status);
+        self->frames[place].differences = differences;
         self->frames[place].report = report;
         self->frames[place].saved = saved;
         self->frames[place].x = arrays;

@@ -1,4 +1,6 @@
 /* From the caller's types, tables and excluded pairs to what kernels read. */
+#include "nbnxm/pair_topology.h"
+
 #include "core/adjacency.h"
 #include "nbnxm/backend.h"
 #include "topology/split.h"
@@ -61,10 +63,11 @@ static tern_status load_mesh_table(tern_nbnxm *self, tern_pool *scratch, tern_pa
     return self->pool.status;
 }
 
-static tern_status find_dispersion(tern_nbnxm *self, tern_pool *scratch,
-                                   const tern_pair_topology *t, exclusion_table excluded)
+tern_status tern_find_dispersion(tern_pool *scratch, const tern_pair_model *model,
+                                 const tern_pair_topology *t, int32_t n, exclusion_table excluded,
+                                 dispersion_terms *out)
 {
-    const int32_t n = self->workspace->atom_count, types = t->type_count;
+    const int32_t types = t->type_count;
     double *population = tern_pool_host(scratch, (size_t)types, sizeof *population);
     TERN_TRY(scratch->status);
     /* Over ordered pairs: all of them, less each atom with itself and with those it excludes. */
@@ -87,21 +90,17 @@ static tern_status find_dispersion(tern_nbnxm *self, tern_pool *scratch,
     }
     const double pairs = (double)n * (n - 1) - excluded.first[n];
     if (pairs > 0.0)
-        self->dispersion = tern_pair_dispersion(&self->options.model, n, c6 / pairs, c12 / pairs);
+        *out = tern_pair_dispersion(model, n, c6 / pairs, c12 / pairs);
     return TERN_OK;
 }
 
-tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
-                                     const tern_pair_topology *t)
+tern_status tern_list_exclusions(tern_pool *pool, const tern_pair_topology *t, size_t n,
+                                 exclusion_table *out)
 {
-    const size_t n = (size_t)self->workspace->atom_count;
-    TERN_TRY(tern_check_pair_topology(scratch->ctx, t, n));
-    TERN_TRY(load_table(self, scratch, t));
-
-    int32_t *first = tern_pool_host(scratch, n + 1, sizeof *first);
-    int32_t *partners = tern_pool_host(scratch, 2 * t->exclusion_count, sizeof *partners);
-    int32_t *last_seen_by = tern_pool_host(scratch, n, sizeof *last_seen_by);
-    TERN_TRY(scratch->status);
+    int32_t *first = tern_pool_host(pool, n + 1, sizeof *first);
+    int32_t *partners = tern_pool_host(pool, 2 * t->exclusion_count, sizeof *partners);
+    int32_t *last_seen_by = tern_pool_host(pool, n, sizeof *last_seen_by);
+    TERN_TRY(pool->status);
     tern_group_by_key(2 * t->exclusion_count, t->exclusions, n, first, partners);
     int32_t kept = 0;
     for (int32_t atom = 0, e = 0; atom < (int32_t)n; atom++) {
@@ -114,11 +113,25 @@ tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
         }
     }
     first[n] = kept;
+    *out = (exclusion_table){first, partners};
+    return TERN_OK;
+}
+
+tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
+                                     const tern_pair_topology *t)
+{
+    const size_t n = (size_t)self->workspace->atom_count;
+    TERN_TRY(tern_check_pair_topology(scratch->ctx, t, n));
+    TERN_TRY(load_table(self, scratch, t));
+
+    exclusion_table excluded;
+    TERN_TRY(tern_list_exclusions(scratch, t, n, &excluded));
+    const int32_t kept = excluded.first[n];
     self->excluded_count = kept;
     self->has_exclusions = kept > 0;
-    self->exclusions.first = tern_pool_upload(&self->pool, first, n + 1, sizeof *first);
+    self->exclusions.first = tern_pool_upload(&self->pool, excluded.first, n + 1, sizeof(int32_t));
     self->exclusions.partners =
-        tern_pool_upload(&self->pool, partners, (size_t)kept, sizeof *partners);
+        tern_pool_upload(&self->pool, excluded.partners, (size_t)kept, sizeof(int32_t));
 
     const tern_pair_model *model = &self->options.model;
     self->self_energy = 0.5 * coulomb_prefactor(model->epsilon_r) *
@@ -127,5 +140,5 @@ tern_status tern_nbnxm_load_topology(tern_nbnxm *self, tern_pool *scratch,
                  "the charges' self energy of %g kJ/mol exceeds 1e12", self->self_energy);
     tern_pair_topology off_mesh = *t;
     TERN_TRY(self->constants.has_lj_mesh ? load_mesh_table(self, scratch, &off_mesh) : TERN_OK);
-    return find_dispersion(self, scratch, &off_mesh, (exclusion_table){first, partners});
+    return tern_find_dispersion(scratch, model, &off_mesh, (int32_t)n, excluded, &self->dispersion);
 }

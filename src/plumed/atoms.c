@@ -116,7 +116,7 @@ static atom_list read_index_file(reader *r, const char *path, const char *name)
 
 void tern_read_group(reader *r)
 {
-    const char *path = tern_take_text(r, "NDX_FILE");
+    const char *path = tern_path_in(r->scratch, r->request->folder, tern_take_text(r, "NDX_FILE"));
     const char *name = path ? tern_take_text(r, "NDX_GROUP") : NULL;
     const atom_list list =
         path && reader_ok(r) ? read_index_file(r, path, name) : take_list(r, "ATOMS", true);

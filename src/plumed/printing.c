@@ -73,6 +73,7 @@ static void add_file(reader *r, const char *usual_path, number_table table, int3
                      r->now.name);
         return;
     }
+    path = tern_path_in(r->scratch, r->request->folder, path);
     if (s->file_count == MAX_FILES)
         tern_decline(r, "there are over %d files", MAX_FILES);
     for (size_t k = 0; k < s->file_count; k++)

@@ -29,6 +29,7 @@ typedef struct script_request {
     const tern_system *system;
     double temperature; /* of the baths; 0 if they have no single one */
     bool restarts;      /* the run continues from a checkpoint */
+    const char *folder; /* that its paths count from, or NULL */
 } script_request;
 
 /* @return TERN_ERR_UNSUPPORTED, with the line and the reason, for all that is better left to

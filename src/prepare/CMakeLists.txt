@@ -1,4 +1,5 @@
 tern_add_module(prepare
+    alchemy.c
     atom_types.c
     cmap.c
     coupling.c

@@ -31,16 +31,17 @@ static int32_t *number_types(topology *t)
     size_t count = 0;
     for (const block *b = t->blocks; numbers && b < t->blocks + t->block_count; b++) {
         const molecule *m = &t->molecules[b->molecule];
-        for (const atom *a = m->atoms; a < m->atoms + m->atom_count && is_ok(p); a++) {
-            const atom_type *type = &t->types[a->type];
+        for (size_t k = 0; k < 2 * m->atom_count && is_ok(p); k++) {
+            const int32_t own = k % 2 ? m->atoms[k / 2].b.type : m->atoms[k / 2].type;
+            const atom_type *type = &t->types[own];
             const bool absent = t->combination_rule != 1 && type->lj[1] == 0;
             const float key[3] = {absent ? 0.0f : type->lj[0], type->lj[1],
-                                  type->has_own_pairs ? (float)a->type : -1.0f};
-            numbers[a->type] = tern_look_up(&known, key, sizeof key);
-            if (numbers[a->type] >= 0)
+                                  type->has_own_pairs ? (float)own : -1.0f};
+            numbers[own] = tern_look_up(&known, key, sizeof key);
+            if (numbers[own] >= 0)
                 continue;
-            tern_enter(p, &known, key, sizeof key, numbers[a->type] = (int32_t)count);
-            APPEND(p, examples, count, a->type);
+            tern_enter(p, &known, key, sizeof key, numbers[own] = (int32_t)count);
+            APPEND(p, examples, count, own);
         }
     }
     if (count > MAX_ATOM_TYPES)
@@ -90,8 +91,10 @@ static void expand_atoms(topology *t, tern_system *s)
         for (size_t copy = 0; copy < b->copies; copy++) {
             residue += renumbered;
             for (const atom *a = m->atoms; a < m->atoms + m->atom_count; a++, i++) {
-                masses[i] = a->mass, charge += charges[i] = a->charge;
-                types[i] = numbers[a->type], labels[i] = a->label, restrained[i] = m->restrained;
+                masses[i] = t->in_state_b ? a->b.mass : a->mass;
+                charge += charges[i] = t->in_state_b ? a->b.charge : a->charge;
+                types[i] = numbers[t->in_state_b ? a->b.type : a->type];
+                labels[i] = a->label, restrained[i] = m->restrained;
                 labels[i].residue_number = renumbered ? residue : a->label.residue_number;
             }
         }
@@ -99,14 +102,20 @@ static void expand_atoms(topology *t, tern_system *s)
     }
     s->masses = masses, s->charges = charges, s->pairs.types = types, s->labels = labels;
     if (fabs(charge) > 0.01 + 1e-7 * (double)s->atom_count)
-        tern_remark(p, "the system has a net charge of %.2f", charge);
+        tern_remark(p, "%s has a net charge of %.2f", t->in_state_b ? "state B" : "the system",
+                    charge);
+}
+
+static const float *values_of(const topology *t, const entry *e)
+{
+    return t->in_state_b && e->f->b_values > 0 ? e->b : e->values;
 }
 
 static void convert_pair(const topology *t, const entry *e, const int32_t *atoms, double *out)
 {
     const double epsilon = t->p->input->parameters.pair_model.epsilon_r;
     const double unit = epsilon == 0.0 ? 0.0 : TERN_COULOMB / epsilon;
-    const float *q = t->p->input->system.charges, *v = e->values;
+    const float *q = t->p->input->system.charges, *v = values_of(t, e);
     const int factors = e->f->values - 2;
     float lj[2] = {v[factors], v[factors + 1]};
     tern_lj_coefficients(t, lj);
@@ -146,7 +155,7 @@ static void convert(const topology *t, const entry *e, const int32_t *atoms, dou
 static void add_entry(topology *t, const entry *e, int32_t first_atom, lists *l)
 {
     const function *f = e->f;
-    const float *v = e->values;
+    const float *v = values_of(t, e);
     const size_t at = l->counts[list_of(f)]++;
     int32_t a[MAX_ARITY] = {0};
     for (int k = 0; k < f->arity; k++)
@@ -177,7 +186,7 @@ static void allocate_lists(preparer *p, const size_t *totals, lists *l)
 {
     tern_system *s = &p->input->system;
     tern_bonded_list *bonded = KEPT(p, tern_bonded_list, TERN_TERM_COUNT);
-    s->bonded = bonded;
+    s->bonded = bonded, s->bonded_count = 0;
     for (int term = 0; bonded && term < TERN_TERM_COUNT; term++) {
         const tern_term_info *info = tern_term_describe((tern_term)term);
         if (totals[term] == 0)
@@ -202,12 +211,13 @@ static const molecule *molecule_of(const topology *t, size_t number, block *b)
     return number < t->block_count ? &t->molecules[b->molecule] : &t->between;
 }
 
-void tern_expand(topology *t)
+static void expand_state(topology *t)
 {
     preparer *p = t->p;
     tern_system *s = &p->input->system;
     p->at = (place){p->sources.topology, 0};
     size_t totals[LIST_COUNT] = {0}, *exclusions = &s->pairs.exclusion_count;
+    *exclusions = 0;
     expand_atoms(t, s);
     block b;
     for (size_t k = 0; k <= t->block_count && is_ok(p); k++) {
@@ -232,5 +242,17 @@ void tern_expand(topology *t)
                 *excluded++ = first + m->exclusions[i];
         }
     }
+}
+
+void tern_expand(topology *t)
+{
+    preparer *p = t->p;
+    tern_system *b = p->alchemy ? KEPT(p, tern_system, 1) : NULL;
+    if (b) {
+        t->in_state_b = true;
+        expand_state(t);
+        t->in_state_b = false, *b = p->input->system, p->alchemy->b = b;
+    }
+    expand_state(t);
     tern_make_cmap(t);
 }

@@ -17,7 +17,7 @@ static void cut_factor(preparer *p, char *word)
 }
 
 /* grompp stops at a word that is no number, and some files rely on that for their remarks. */
-int tern_read_values(topology *t, const function *f, char *line, float *values)
+int tern_read_values(topology *t, const function *f, char *line, float *values, float *b)
 {
     int count = 0;
     for (char *word; (word = tern_text_word(&line)); count++) {
@@ -25,7 +25,9 @@ int tern_read_values(topology *t, const function *f, char *line, float *values)
         cut_factor(t->p, word);
         if (tern_is_number(word, &value)) {
             if (count < f->values)
-                values[count] = (float)value;
+                values[count] = b[count] = (float)value;
+            else if (t->p->alchemy && count < f->values + f->b_values)
+                b[count - f->values] = (float)value;
             continue;
         }
         if (count < f->values && (count > 0 || strchr("0123456789", word[strspn(word, "+-.")])))
@@ -100,7 +102,7 @@ static void add(topology *t, molecule *m, entry e)
     if (is_periodic(e.f) && e.values[1] != 0 && fabsf(e.values[2] - roundf(e.values[2])) > 0.01f)
         tern_mistake(t->p, "the multiplicity %g is not a whole number", e.values[2]);
     if (is_periodic(e.f))
-        e.values[2] = roundf(e.values[2]);
+        e.values[2] = roundf(e.values[2]), e.b[2] = roundf(e.b[2]);
     if (is_term(e.f, TERN_TERM_FLAT_BOTTOM) && !set_flat_bottom_axes(e.values[0], weights))
         tern_mistake(t->p, "a flat-bottomed restraint has a geometry from 1 to 8");
     if (e.f->use == USE_CONSTRAINT && e.values[0] == 0 && !m->refusal)
@@ -122,6 +124,12 @@ static void lack_parameters(topology *t, const entry *e, const atom *const *atom
                  e->f->name, names.text ? names.text : "");
 }
 
+static void note_state_b(topology *t, const entry *e)
+{
+    tern_remark(t->p, "%s has no parameters for the types of state B, and keeps those of A",
+                e->f->name);
+}
+
 /* For function 2, grompp takes zeros where its manual promises the types' parameters. */
 static void add_pair(topology *t, molecule *m, entry *e, const atom *const *atoms, int given)
 {
@@ -129,6 +137,8 @@ static void add_pair(topology *t, molecule *m, entry *e, const atom *const *atom
         tern_mistake(t->p, "a pair of function 2 needs its five parameters");
     if (given == 0 && !tern_pair_parameters(t, atoms[0]->type, atoms[1]->type, e->values))
         lack_parameters(t, e, atoms);
+    if (given == 0 && !tern_pair_parameters(t, atoms[0]->b.type, atoms[1]->b.type, e->b))
+        memcpy(e->b, e->values, sizeof e->b), note_state_b(t, e);
     add(t, m, *e);
 }
 
@@ -137,9 +147,31 @@ static void add_cmap(topology *t, molecule *m, entry *e, const atom *const *atom
 {
     const float chosen = roundf(e->values[0]);
     e->values[0] = chosen > 0 ? chosen - 1 : (float)tern_match_cmap(t, atoms);
+    e->b[0] = e->values[0];
     if (e->values[0] < 0 || e->values[0] >= (float)t->map_count)
         lack_parameters(t, e, atoms);
     add(t, m, *e);
+}
+
+/* The parameters for the types of state B, or NULL if those of `match` stay. */
+static const type_entry *match_state_b(topology *t, const entry *e, const atom *const *atoms,
+                                       const type_entry *match, bool *reversed)
+{
+    int32_t types[MAX_ARITY] = {0};
+    bool differs = false;
+    for (int k = 0; k < e->f->arity; k++) {
+        types[k] = t->types[atoms[k]->b.type].bonded_type;
+        differs |= types[k] != t->types[atoms[k]->type].bonded_type;
+    }
+    if (!differs || e->f->b_values == 0)
+        return NULL;
+    const type_entry *other = tern_match_types(t, e->f, types, reversed);
+    if (!other)
+        note_state_b(t, e);
+    else if (other != match && (match->next || other->next))
+        tern_mistake(t->p, "a dihedral of several terms cannot change its types; list the terms "
+                           "with the parameters of both states");
+    return other == match ? NULL : other;
 }
 
 static void add_typed(topology *t, molecule *m, entry *e, const atom *const *atoms, int given)
@@ -159,10 +191,16 @@ static void add_typed(topology *t, molecule *m, entry *e, const atom *const *ato
         add(t, m, *e);
     else if (!match)
         lack_parameters(t, e, atoms);
+    bool b_reversed = reversed;
+    const type_entry *b =
+        match && !complete ? match_state_b(t, e, atoms, match, &b_reversed) : NULL;
     for (; match && !complete; match = match->next ? &t->entries[match->next] : NULL) {
         memcpy(e->values, match->values, sizeof e->values);
+        memcpy(e->b, (b ? b : match)->b, sizeof e->b);
         if (reversed && is_term(e->f, TERN_TERM_LINEAR_ANGLE))
             e->values[0] = 1.0f - e->values[0];
+        if ((b ? b_reversed : reversed) && is_term(e->f, TERN_TERM_LINEAR_ANGLE))
+            e->b[0] = 1.0f - e->b[0];
         add(t, m, *e);
     }
 }
@@ -216,7 +254,7 @@ void tern_read_interaction(topology *t, molecule *m, const function *first, char
         decline(t, m, e.f);
         return;
     }
-    const int given = tern_read_values(t, e.f, line, e.values);
+    const int given = tern_read_values(t, e.f, line, e.values, e.b);
     if (!is_ok(p))
         return;
     const atom *atoms[MAX_ARITY];

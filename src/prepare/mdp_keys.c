@@ -33,18 +33,19 @@ static const char *const known_keys[] = {
     "density-guided-simulation-adaptive-force-scaling "
     "density-guided-simulation-adaptive-force-scaling-time-constant "
     "density-guided-simulation-transformation-matrix",
+    "couple-moltype couple-lambda0 couple-lambda1 couple-intramol init-lambda init-lambda-state "
+    "delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas bonded-lambdas "
+    "restraint-lambdas calc-lambda-neighbors dhdl-print-energy sc-function sc-alpha sc-power "
+    "sc-r-power sc-sigma sc-coul separate-dhdl-file dhdl-derivatives pull-coord#-kB",
     /* Those that have no effect on a run that is accepted. */
     "bd-fric niter fcstep nbfgscorr rtpi rcoulomb-switch table-extension shake-sor lincs-warnangle "
     "print-nose-hoover-chain-variables QMMM-grps acc-grps deform-init-flow user#-grps userint# "
-    "userreal# mts-levels mts-level2-forces mts-level2-factor pull-constr-tol pull-coord#-kB "
+    "userreal# mts-levels mts-level2-forces mts-level2-factor pull-constr-tol "
     "pull-coord#-potential-provider pull-coord#-expression pull-coord#-dx wall-type wall-r-linpot "
     "wall-atomtype wall-density wall-ewald-zfac disre-weighting disre-mixed disre-fc disre-tau "
     "nstdisreout orire-fc orire-tau orire-fitgrp nstorireout",
-    "couple-moltype couple-lambda0 couple-lambda1 couple-intramol init-lambda init-lambda-state "
-    "delta-lambda nstdhdl fep-lambdas mass-lambdas coul-lambdas vdw-lambdas bonded-lambdas "
-    "restraint-lambdas temperature-lambdas calc-lambda-neighbors init-lambda-weights "
-    "init-lambda-counts init-wl-histogram-counts dhdl-print-energy sc-function sc-alpha sc-power "
-    "sc-r-power sc-sigma sc-coul sc-gapsys-* separate-dhdl-file dhdl-derivatives dh-hist-size "
+    "temperature-lambdas init-lambda-weights init-lambda-counts init-wl-histogram-counts "
+    "sc-gapsys-* dh-hist-size "
     "dh-hist-spacing simulated-tempering-scaling sim-temp-low sim-temp-high nstexpanded lmc-* "
     "weight-equil-* weight-c-range mc-temperature symmetrized-transition-matrix "
     "nst-transition-matrix mininum-var-min wl-scale wl-ratio wl-oneovert init-wl-delta",
@@ -165,7 +166,7 @@ static void refuse_unless_off(preparer *p, const char *key)
 
 void tern_mdp_check_features(preparer *p)
 {
-    char features[] = "mts awh rotation free-energy simulated-tempering nwall swapcoords IMD-group "
+    char features[] = "mts awh rotation simulated-tempering nwall swapcoords IMD-group "
                       "QMMM adress implicit-solvent cos-acceleration deform accelerate morse "
                       "energygrp-excl energygrp-table "
                       "qmmm-cp2k-active colvars-active nnpot-active fmm-backend";

@@ -107,7 +107,10 @@ static void constrain_angles(preparer *p, molecule *m, bool all, const function 
                          "the angle of atoms %d, %d and %d of %.60s cannot become a constraint: "
                          "it is linear, or lacks a bond",
                          a[0] + 1, a[1] + 1, a[2] + 1, m->name);
-        const entry fixed = {.f = constraint, .atoms = {a[0], a[2]}, .values = {(float)length}};
+        const entry fixed = {.f = constraint,
+                             .atoms = {a[0], a[2]},
+                             .values = {(float)length},
+                             .b = {(float)length}};
         e->f = NULL;
         APPEND(p, m->entries, m->entry_count, fixed);
     }
@@ -132,6 +135,7 @@ static void add_constraints(preparer *p, molecule *m)
         if (e.f && e.f->traits & STRETCHES &&
             (level > H_BONDS || begins_with(m, e.atoms[0], 'h') ||
              begins_with(m, e.atoms[1], 'h'))) {
+            e.b[0] = e.f->b_values ? e.b[0] : e.values[0];
             m->entries[k].f = NULL, e.f = constraint;
             if (e.values[0] == 0)
                 tern_refuse(p, "flexible constraints, as a bond of length 0 in %.60s", m->name);
@@ -144,8 +148,8 @@ static bool is_idle(const entry *e)
 {
     bool all_zero = e->f->traits & IDLE_AT_ZERO;
     for (int k = 0; k < e->f->values; k++)
-        all_zero &= e->values[k] == 0;
-    return all_zero || (is_periodic(e->f) && e->values[1] == 0);
+        all_zero &= e->values[k] == 0 && e->b[k] == 0;
+    return all_zero || (is_periodic(e->f) && e->values[1] == 0 && e->b[1] == 0);
 }
 
 /* Sorts the entries by function, without those that were removed or have no effect. */
@@ -172,6 +176,7 @@ void tern_finish_molecule(topology *t, molecule *m)
         make_exclusions(t->p, m);
         add_constraints(t->p, m);
         tern_finish_sites(t, m);
+        tern_couple_molecule(t, m);
     }
     tidy(t->p, m);
 }
@@ -190,7 +195,10 @@ static void repartition(preparer *p, molecule *m, float least)
             continue;
         }
         atom *partner = &m->atoms[bonds.atoms[bonds.first[i]]];
-        partner->mass -= least - a->mass, a->mass = least;
+        if (a->b.mass != a->mass || partner->b.mass != partner->mass)
+            tern_mistake(p, "atom %zu of %.60s cannot get a mass of %g: masses differ in state B",
+                         i + 1, m->name, least);
+        partner->b.mass = partner->mass -= least - a->mass, a->b.mass = a->mass = least;
         if (count > 1 || partner->mass < least)
             tern_mistake(p, "atom %zu of %.60s cannot get a mass of %g: it has %s", i + 1, m->name,
                          least, count > 1 ? "several bonds" : "too light a partner");

@@ -36,6 +36,7 @@ typedef struct preparer {
     place at;
     tern_sources sources;
     tern_run_input *input;
+    tern_alchemy *alchemy; /* the input's */
     text_builder notes;
     dictionary note_counts; /* by their formats */
 
@@ -148,6 +149,7 @@ index_group tern_default_group(preparer *p, const char *name);
 
 /* The stages, in order. The XML readers stand in for the topology. */
 void tern_read_settings(preparer *p);
+void tern_read_alchemy(preparer *p);  /* a part of those */
 void tern_read_topology(preparer *p); /* with the structure */
 void tern_make_groups(preparer *p);
 void tern_make_coupling(preparer *p);

@@ -191,7 +191,10 @@ static void read_bias(preparer *p, int32_t number, double start, tern_variable *
                      number, at);
     v->expected = unit_of(v) * at, v->guarded = true;
     bias->variable = number - 1;
-    set_pull_bias(bias, type, mdp_real(p, COORD_KEY("k"), 0.0), v);
+    const double k = mdp_real(p, COORD_KEY("k"), 0.0);
+    if (p->alchemy && mdp_real(p, COORD_KEY("kB"), k) != k)
+        tern_refuse(p, "pull-coord-kB other than pull-coord-k");
+    set_pull_bias(bias, type, k, v);
 }
 
 static void check_unused(preparer *p, const char *kind, int32_t count, const char *part)

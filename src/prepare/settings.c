@@ -29,6 +29,14 @@ static void read_run(preparer *p, tern_parameters *s)
     }
 }
 
+static void round_up(preparer *p, const char *key, int32_t *interval, int32_t sample)
+{
+    if (sample <= 0 || *interval % sample == 0)
+        return;
+    *interval += sample - *interval % sample;
+    tern_remark(p, "%s becomes %d, a multiple of nstcalcenergy", key, *interval);
+}
+
 static void read_schedule(preparer *p, tern_parameters *s)
 {
     tern_intervals *every = &s->every;
@@ -46,10 +54,11 @@ static void read_schedule(preparer *p, tern_parameters *s)
     every->sample = sample < 0 ? 100 : sample;
     if (every->energies > 0)
         every->sample = min_int(every->sample, every->energies);
-    if (every->sample > 0 && every->energies % every->sample != 0) {
-        every->energies += every->sample - every->energies % every->sample;
-        tern_remark(p, "nstenergy becomes %d, a multiple of nstcalcenergy", every->energies);
-    }
+    if (p->alchemy && p->alchemy->interval > 0)
+        every->sample = min_int(every->sample, p->alchemy->interval);
+    round_up(p, "nstenergy", &every->energies, every->sample);
+    if (p->alchemy)
+        round_up(p, "nstdhdl", &p->alchemy->interval, every->sample);
     every->momentum = abs(mdp_int(p, "nstcomm", 100, -INT32_MAX));
     const int removal = every->momentum > 0 ? mdp_choice(p, &comm_mode_option) : REMOVE_NOTHING;
     every->momentum = removal == REMOVE_NOTHING ? 0 : every->momentum;
@@ -150,6 +159,7 @@ void tern_read_settings(preparer *p)
     tern_parameters *s = &p->input->parameters;
     tern_mdp_check_features(p);
     read_run(p, s);
+    tern_read_alchemy(p);
     read_schedule(p, s);
     read_coulomb(p, s);
     read_lennard_jones(p, &s->pair_model);

@@ -118,6 +118,9 @@ void tern_anchor_restraints(preparer *p)
                 how == ANCHOR_SCALED ? x : centres[momentum_group(s, (size_t)l->atoms[k])];
             const tern_vec3 parts[2] = {vec3_sub(x, scaled), vec3_transform(scaled, &inverse)};
             memcpy((float *)l->parameters + k * width + 3, parts, sizeof parts);
+            if (p->alchemy)
+                memcpy((float *)p->alchemy->b->bonded[l - s->bonded].parameters + k * width + 3,
+                       parts, sizeof parts);
         }
     }
 }
@@ -150,7 +153,7 @@ static void continue_from(preparer *p, const char *path, bool needs_velocities)
         keep(p, tern_trajectory_open(ctx, path, &file));
     } else if (keep(p, tern_cpt_read(ctx, path, &cpt))) {
         const tern_checkpoint *c = tern_cpt_contents(cpt);
-        take_frame(p, &(tern_frame){0, 0.0, c->box, c->atom_count, c->x, c->v, NULL}, x, v);
+        take_frame(p, &(tern_frame){0, 0.0, c->box, c->atom_count, c->x, c->v, NULL, 0.0}, x, v);
     }
     const tern_frame *frame = NULL;
     while (file && is_ok(p) && keep(p, tern_trajectory_next(file, &frame)) && frame)

@@ -35,12 +35,23 @@ static void read_molecule_type(reader *r, char *line)
     r->molecule = is_ok(p) ? &t->molecules[count - 1] : NULL;
 }
 
-/* Whatever follows the mass belongs to state B. */
+/* A type of state B brings its own charge and mass, unless those follow. */
+static void read_state_b(topology *t, char *const *words, atom *a)
+{
+    a->b.type = a->type, a->b.charge = a->charge, a->b.mass = a->mass;
+    if (!t->p->alchemy || !words[0])
+        return;
+    a->b.type = tern_atom_type_number(t, words[0]);
+    const atom_type *type = &t->types[a->b.type];
+    a->b.charge = words[1] ? (float)tern_number(t->p, words[1], "the charge") : type->charge;
+    a->b.mass = words[2] ? (float)tern_number(t->p, words[2], "the mass") : type->mass;
+}
+
 static void read_atom(reader *r, char *line)
 {
     preparer *p = r->t.p;
     molecule *m = r->molecule;
-    char *words[8];
+    char *words[11];
     for (size_t k = 0; k < TERN_COUNT_OF(words); k++)
         words[k] = tern_text_word(&line);
     if (!words[5]) {
@@ -64,6 +75,7 @@ static void read_atom(reader *r, char *line)
     const atom_type *type = &r->t.types[a.type];
     a.charge = words[6] ? (float)tern_number(p, words[6], "the charge") : type->charge;
     a.mass = words[7] ? (float)tern_number(p, words[7], "the mass") : type->mass;
+    read_state_b(&r->t, words + 8, &a);
     if ((type->particle == 's' || type->particle == 'b') && !m->refusal)
         m->refusal = "shell particles", m->refused_at = p->at;
     if (m->atom_count > 0)
@@ -219,6 +231,9 @@ void tern_read_topology(preparer *p)
         if (t->molecules[k].used)
             check_molecule(t, &t->molecules[k]);
     check_molecule(t, &t->between);
+    if (p->alchemy && !t->has_coupled && tern_mdp_text(p, "couple-moltype"))
+        tern_mistake(p, "the system has no molecule called %.60s",
+                     tern_mdp_text(p, "couple-moltype"));
     if (is_ok(p))
         tern_repartition_masses(t);
     /* A wrong number of molecules shows before they take up memory. */

@@ -59,7 +59,7 @@ static inline bool is_periodic(const function *f)
 typedef struct entry {
     const function *f; /* NULL once it is removed */
     int32_t atoms[MAX_ARITY];
-    float values[MAX_VALUES];
+    float values[MAX_VALUES], b[MAX_VALUES];
     bool unset;    /* a site whose values follow from bonds and angles */
     bool mirrored; /* a site with a negative function number */
 } entry;
@@ -77,6 +77,10 @@ typedef struct atom {
     tern_atom_label label;
     int32_t type;
     float mass, charge;
+    struct {
+        int32_t type;
+        float mass, charge;
+    } b;
 } atom;
 
 typedef struct molecule {
@@ -101,7 +105,7 @@ typedef struct block {
 /* The parameters for atoms of some types. A proper dihedral may have several. */
 typedef struct type_entry {
     int32_t types[4];
-    float values[MAX_VALUES];
+    float values[MAX_VALUES], b[MAX_VALUES];
     int32_t next; /* the number of a further term, or 0 */
 } type_entry;
 
@@ -135,7 +139,8 @@ typedef struct topology {
     molecule between;
     size_t block_count, atom_count;
     block *blocks;
-    bool noted_restraints;
+    bool noted_restraints, has_coupled;
+    bool in_state_b; /* while that is expanded */
 } topology;
 
 /* Each reads a line of its directive. */
@@ -147,9 +152,9 @@ void tern_read_cmap_type(topology *t, char *line);
 void tern_read_interaction(topology *t, molecule *m, const function *first, char *line);
 void tern_read_exclusions(topology *t, molecule *m, char *line);
 
-/* Reads the numbers that are left in a line: none, or those of state A or of both states, of which
- * it keeps A. Returns how many there were. */
-int tern_read_values(topology *t, const function *f, char *line, float *values);
+/* Reads the numbers that are left in a line: none, or those of state A or of both states. B is A
+ * unless the run has free-energy and the line has both. Returns how many there were. */
+int tern_read_values(topology *t, const function *f, char *line, float *values, float *b);
 
 /* Both are mistakes for an unknown name. */
 int32_t tern_atom_type_number(topology *t, const char *name);
@@ -186,6 +191,7 @@ void tern_derive_site(topology *t, const molecule *m, const geometry *g, entry *
 
 /* For a molecule that is used: exclusions, constraints from bonds, and sites. */
 void tern_finish_molecule(topology *t, molecule *m);
+void tern_couple_molecule(topology *t, molecule *m);
 void tern_finish_sites(topology *t, molecule *m);
 void tern_repartition_masses(topology *t);
 

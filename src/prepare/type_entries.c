@@ -33,7 +33,7 @@ static int32_t find(const topology *t, const function *f, const int32_t *types)
 static bool same_values(const type_entry *a, const type_entry *b)
 {
     for (int k = 0; k < MAX_VALUES; k++)
-        if (a->values[k] != b->values[k])
+        if (a->values[k] != b->values[k] || a->b[k] != b->b[k])
             return false;
     return true;
 }
@@ -51,7 +51,8 @@ static void add(topology *t, const function *f, bool may_repeat, const type_entr
         const bool same = same_values(&t->entries[k], e);
         differs |= !same, repeats |= same;
         if (!same && !may_repeat)
-            memcpy(t->entries[k].values, e->values, sizeof e->values);
+            memcpy(t->entries[k].values, e->values, sizeof e->values),
+                memcpy(t->entries[k].b, e->b, sizeof e->b);
         if (terms++ == 100 && continues)
             tern_refuse(p, "over 100 terms for one dihedral");
     }
@@ -78,7 +79,7 @@ static void read_values(topology *t, const function *f, bool may_repeat, char *l
 {
     if (f->use == USE_REFUSED)
         return;
-    if (tern_read_values(t, f, line, e->values) < f->values)
+    if (tern_read_values(t, f, line, e->values, e->b) < f->values)
         tern_mistake(t->p, "%s needs %d parameters", f->name, f->values);
     if (is_ok(t->p))
         add(t, f, may_repeat, e);

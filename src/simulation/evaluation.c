@@ -81,6 +81,8 @@ static void observe(const tern_simulation *self, tern_observables *o)
                             .pressure = q[QUANTITY_PRESSURE].value + unknown};
     for (int term = 0; term < TERN_TERM_COUNT; term++)
         o->terms[term] = q[term].value;
+    for (int kind = 0; kind < TERN_LAMBDA_KINDS; kind++)
+        o->slopes[kind] = kind == TERN_LAMBDA_REST ? 0.0 : q[QUANTITY_SLOPES + kind].value;
     for (int k = 0; k < TERN_COMPONENTS; k++) {
         o->pressure_tensor[k] = q[QUANTITY_PRESSURE_TENSOR + k].value + unknown;
         o->virial[k] = q[QUANTITY_VIRIAL + k].value + unknown;

@@ -45,6 +45,10 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     self->skin = o.skin;
     const double radius = model.pairs.coulomb_cutoff + o.skin;
     const tern_verlet_schedule lists = {.outer_radius = radius, .inner_radius = radius};
+    const tern_alchemy *alchemy = input->parameters.alchemy;
+    TERN_TRY(alchemy ? tern_check_alchemy(ctx, input) : TERN_OK);
+    if (alchemy && alchemy->rate != 0)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED, "a potential cannot take delta-lambda");
     TERN_TRY(tern_forces_create(self->pbc, input, &model, &lists, &self->forces));
     if (self->forces->has_field)
         return tern_fail(ctx, TERN_ERR_UNSUPPORTED,

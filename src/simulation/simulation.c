@@ -26,6 +26,9 @@ static tern_status create_engine(tern_simulation *self, const tern_simulation_op
     const double room = 300.0, asked = options->highest_temperature;
     TERN_REQUIRE(ctx, asked >= 0 && asked <= 1e6, "highest_temperature is %g, not in 0 to 1e6 K",
                  asked);
+    if (p->alchemy && p->alchemy->rate != 0)
+        return tern_fail(ctx, TERN_ERR_UNSUPPORTED,
+                         "a simulation cannot take delta-lambda; give it to mdrun");
     p->step_count = -1;
     p->every.sample = p->every.energies = p->every.log = 0;
     tern_mdrun_options run = TERN_MDRUN_OPTIONS_INIT;

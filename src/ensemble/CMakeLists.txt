@@ -1,0 +1,3 @@
+tern_add_module(ensemble
+    ensemble.c
+    meeting.c)
