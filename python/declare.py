@@ -32,7 +32,9 @@ def variable(declaration: str) -> tuple[str, str]:
     """The name and the type. All pointers but those to text are void."""
     if function := re.search(r"\(\*(\w+)\)", declaration):
         return function[1], "c_void_p"
-    match = re.fullmatch(r"(\w+)([ *]+)(\w+)(.*)", re.sub(r"(const|struct)\b ?", "", declaration).strip())
+    match = re.fullmatch(
+        r"(\w+)([ *]+)(\w+)(.*)", re.sub(r"\b(const|struct)\b ?", "", declaration).strip()
+    )
     if not match:
         raise ValueError(f"cannot read {declaration!r}")
     base, stars, name, lengths = match[1], match[2].count("*"), match[3], match[4]

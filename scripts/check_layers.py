@@ -13,7 +13,8 @@ ROWS = [
     {"mdlib", "nbnxm", "ewald", "bonded", "neighbours", "colvar", "density", "conformer", "fileio"},
     {"alchemy", "plumed", "openmm"},
     {"mdrun", "prepare"},
-    {"simulation", "ensemble"},
+    {"simulation"},
+    {"ensemble"},
 ]
 RANKS = {folder: rank for rank, row in enumerate(ROWS) for folder in row}
 INCLUDE = re.compile(r'^#include [<"](?:\.\./)*(?:src/)?(\w+)/', re.MULTILINE)

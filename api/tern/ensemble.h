@@ -16,7 +16,8 @@ TERN_BEGIN_DECLS
 
 /** One run, and what became of it. */
 typedef struct tern_replica {
-    /** NULL for one that could not be read. It then keeps the `status` and `message` given. */
+    /** As for tern_simulation_create(), or NULL for one that could not be read. It then keeps the
+     * `status` and `message` given. */
     const tern_run_input *input;
     /** Its callbacks are called on a thread of the replica's own. */
     const tern_mdrun_options *options;

@@ -3,6 +3,7 @@
 from . import _api, conformers, density
 from ._arrays import Array
 from ._colvars import Angle, Coordination, Dihedral, Distance, Measurement
+from ._ensemble import Replica, run_ensemble
 from ._forces import Frame
 from ._library import DeviceError, TernError, UnstableError, has_gpu
 from ._load import load, load_gromacs, load_openmm
@@ -33,6 +34,7 @@ __all__ = [
     "Observables",
     "PeriodicBox",
     "Potential",
+    "Replica",
     "Simulation",
     "System",
     "TernError",
@@ -44,4 +46,5 @@ __all__ = [
     "load",
     "load_gromacs",
     "load_openmm",
+    "run_ensemble",
 ]

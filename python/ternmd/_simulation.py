@@ -36,6 +36,9 @@ def tensor(components: Any) -> NDArray[np.float64]:
     return np.array(components[:], np.float64)[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]]
 
 
+LAMBDAS = "mass", "coulomb", "vdw", "bonded", "restraint"
+
+
 @dataclass(frozen=True)
 class Observables:
     """What an energy file would hold for a step."""
@@ -52,6 +55,8 @@ class Observables:
     virial: NDArray[np.float64]
     terms: dict[str, float]
     """Those of the potential that are not zero, such as "bond", "lj" and "custom"."""
+    slopes: dict[str, float]
+    """dH/dλ by "mass", "coulomb", "vdw", "bonded" and "restraint"; zeros without free-energy."""
 
 
 @dataclass
@@ -160,7 +165,8 @@ class Simulation:
         self._call(api.tern_simulation_evaluate, None, byref(o))
         scalars = o.potential, o.kinetic, o.conserved, o.temperature, o.volume, o.pressure
         tensors = tensor(o.pressure_tensor), tensor(o.virial)
-        return Observables(*scalars, *tensors, energy_terms(o.terms))
+        slopes = dict(zip(LAMBDAS, o.slopes[1:], strict=True))
+        return Observables(*scalars, *tensors, energy_terms(o.terms), slopes)
 
     def set_state(
         self, *, positions: Array = None, velocities: Array = None, box: Array = None

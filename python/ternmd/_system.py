@@ -193,6 +193,18 @@ class System:
         other._input.parameters.continuation = False
         return other
 
+    def with_lambda_state(self, state: int) -> "System":
+        """Another of the states that the input lists."""
+        if not self._input.parameters.alchemy:
+            raise ValueError("the system has no free-energy")
+        other, given = self._copy(), api.tern_alchemy.from_address(self._input.parameters.alchemy)
+        if not 0 <= state < given.state_count:
+            raise ValueError(f"the state is {state}, and there are {given.state_count}, from 0")
+        alchemy = api.tern_alchemy.from_buffer_copy(given)
+        alchemy.state = state
+        other._input.parameters.alchemy = other._keep(alchemy)
+        return other
+
     def with_settings(self, **settings: Unpack[_settings.Settings]) -> "System":
         other = self._copy()
         other._kept += (_settings.apply(other._input, settings),)

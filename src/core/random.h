@@ -6,6 +6,7 @@
 #define R123_CUDA_DEVICE __host__ __device__
 #endif
 #define R123_USE_PHILOX_64BIT 0
+#define R123_USE_SSE 0 /* its headers take long to read, and Philox has no use for them */
 #include <Random123/philox.h>
 
 #include <string.h>

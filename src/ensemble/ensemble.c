@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "mdrun/timer.h"
+#include "simulation/completion.h"
 
 /* More at once would not keep a card any busier, and would only take its memory. */
 enum { MOST_ON_A_GPU = 16, MOST_ATOMS_ON_A_GPU = 2000000 };
@@ -47,6 +48,18 @@ static double hours_gone(const ensemble *e)
     return (wall_seconds() - e->started) / 3600.0;
 }
 
+static tern_status run_in(tern_context *ctx, const member *m, const tern_mdrun_options *options)
+{
+    tern_pool pool = tern_pool_of(ctx);
+    tern_run_input input;
+    tern_status status = tern_complete_input(&pool, m->replica->input, &input);
+    if (status == TERN_OK)
+        status = tern_mdrun_among(ctx, &input, options,
+                                  m->ensemble->options.exchange_interval > 0 ? &m->company : NULL);
+    tern_pool_clear(&pool);
+    return status;
+}
+
 static void *run_member(void *data)
 {
     member *m = data;
@@ -64,8 +77,7 @@ static void *run_member(void *data)
     tern_device_info info;
     tern_status status = tern_context_create(&where, &ctx);
     if (status == TERN_OK)
-        status = tern_mdrun_among(ctx, r->input, &options,
-                                  e->options.exchange_interval > 0 ? &m->company : NULL);
+        status = run_in(ctx, m, &options);
     if (status != TERN_OK)
         fail(r, status,
              ctx ? tern_context_message(ctx)

@@ -34,12 +34,13 @@ static const option comm_mode_option = {"comm-mode", {
 
 /* Not a tern_coulomb_kind: a reaction field whose dielectric constant is infinite. */
 enum { COULOMB_CONDUCTING_FIELD = 100 };
+/* With Verlet lists, gmx mdrun takes PME-switch for PME. */
 static const option coulombtype_option = {"coulombtype", {
     {"cut-off", TERN_COULOMB_CUTOFF}, {"reaction-field", TERN_COULOMB_REACTION_FIELD},
     {"generalized-reaction-field", REFUSE}, {"PME", TERN_COULOMB_EWALD}, {"Ewald", REFUSE},
     {"P3M-AD", REFUSE}, {"Poisson", REFUSE}, {"switch", REFUSE}, {"shift", REFUSE},
     {"user", REFUSE}, {"generalized-Born", REFUSE}, {"reaction-field-nec", REFUSE},
-    {"Encad-shift", REFUSE}, {"PME-user", REFUSE}, {"PME-switch", REFUSE},
+    {"Encad-shift", REFUSE}, {"PME-user", REFUSE}, {"PME-switch", TERN_COULOMB_EWALD},
     {"PME-user-switch", REFUSE}, {"reaction-field-zero", COULOMB_CONDUCTING_FIELD},
     {"FMM", REFUSE}}};
 static const option coulomb_modifier_option = {"coulomb-modifier", {

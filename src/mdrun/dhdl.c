@@ -103,8 +103,11 @@ number_table tern_dhdl_table(tern_pool *pool, const tern_parameters *p, bool has
                   "@    yaxis  label \"%s (kJ/mol [" LAMBDA "]\\S-1\\N)\"\n@TYPE xy\n",
                   title, title);
     add_subtitle(&d, p->annealing ? 0.0 : p->piston.temperature, start);
+    const size_t unnamed = d.text.length;
     if (d.columns)
         add_columns(&d, start, has_pv);
+    if (d.text.text && a.state_count == 0) /* gmx bar then takes lambda from the subtitle */
+        d.text.text[unnamed] = '\0';
     return (number_table){.header = d.text.text,
                           .time_format = "%.4f",
                           .format = " %#.8g",

@@ -172,7 +172,8 @@ TEST_P(Density, HasTheBitsOfOneCoreWithoutSimd)
         std::array<int32_t, 3> size;
         for (size_t k = 0; k < 3; k++) {
             cell.lengths[k] = double(2 + random() % (seed % 2 ? 8 : 40));
-            cell.angles[k] = double(70 + random() % 40), size[k] = int32_t(1 + random() % 37);
+            cell.angles[k] = double(70 + random() % 40),
+            size[k] = std::min(int32_t(1 + random() % 37), int32_t(4 * cell.lengths[k]));
         }
         const Scene s = seed ? Scene(seed, 1 + random() % 60, cell, size) : screwed(3, 300);
         ASSERT_TRUE(same_bits(Staged(ctx, s).compute(), Staged(plain, s).compute())) << seed;

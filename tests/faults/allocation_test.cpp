@@ -212,6 +212,18 @@ TEST_P(Allocation, InAGuidedRun)
     fail_each([&](tern_context *own) { return run("md", own); });
 }
 
+TEST_P(Allocation, InAnAlchemicalRun)
+{
+    use("tests/fileio/data/perturbed.tpr");
+    const std::string table = folder / "dhdl.xvg";
+    shorten();
+    options.dhdl = table.c_str();
+    settings.pair_model.coulomb = TERN_COULOMB_REACTION_FIELD;
+    settings.list_radius = 1.3;
+    settings.step_count = 0;
+    fail_each([&](tern_context *own) { return run("md", own); });
+}
+
 TEST_P(Allocation, InReservingADensityAndNeverAfter)
 {
     tern_density_options how = TERN_DENSITY_OPTIONS_INIT;

@@ -306,11 +306,15 @@ TEST_F(Checkpoint, RefusesOtherStateByName)
     const struct {
         int word, bit;
         const char *name;
-    } cases[] = {{0, 0, "free-energy"},       {0, 13, "disre-tau"},
-                 {0, 15, "orire-tau"},        {0, 19, "MTTK"},
-                 {0, 30, "unknown"},          {2, 8, "free-energy differences"},
-                 {3, 0, "expanded ensemble"}, {4, 0, "essential dynamics"},
-                 {5, 0, "swapcoords"},        {6, 0, "AWH"},
+    } cases[] = {{0, 13, "disre-tau"},
+                 {0, 15, "orire-tau"},
+                 {0, 19, "MTTK"},
+                 {0, 30, "unknown"},
+                 {2, 8, "free-energy differences"},
+                 {3, 0, "expanded ensemble"},
+                 {4, 0, "essential dynamics"},
+                 {5, 0, "swapcoords"},
+                 {6, 0, "AWH"},
                  {7, 0, "pull history"}};
     for (const auto &c : cases) {
         std::string bytes = good;

@@ -27,7 +27,8 @@ TEST_F(Trr, HoldsTheArraysThatArePresent)
                                   2,
                                   mask & 1 ? x : nullptr,
                                   mask & 2 ? v : nullptr,
-                                  mask & 4 ? f : nullptr};
+                                  mask & 4 ? f : nullptr,
+                                  0};
         ok(tern_write_trr(file, &frame));
     }
     Xdr in(contents(name));
@@ -103,7 +104,7 @@ protected:
         system.atom_count = labels.size();
         system.labels = labels.data();
         const tern_frame frame = {
-            0, 0, box, x.size(), x.data(), v.empty() ? nullptr : v.data(), nullptr};
+            0, 0, box, x.size(), x.data(), v.empty() ? nullptr : v.data(), nullptr, 0};
         create("structure");
         return writer(file, &system, &frame);
     }

@@ -137,7 +137,7 @@ TEST_P(TprVersion, ReadsTheCoupling)
 TEST_P(TprVersion, GivesBackTheStructureThatItWasMadeFrom)
 {
     const tern_run_input &in = read(GetParam());
-    const tern_frame frame = {0, 0, in.box, in.system.atom_count, in.x, in.v, nullptr};
+    const tern_frame frame = {0, 0, in.box, in.system.atom_count, in.x, in.v, nullptr, 0};
     const std::string name = create("out.gro");
     ok(tern_write_gro(file, &in.system, &frame));
     EXPECT_EQ(contents(name), contents(fixture("conf.gro")));

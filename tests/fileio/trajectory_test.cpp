@@ -105,7 +105,7 @@ TEST_F(Trajectory, ReadsThoseOfGromacsInBothPrecisions)
 TEST_F(Trajectory, KeepsTheLow32BitsOfAStep)
 {
     const tern_vec3 x = {1, 2, 3}, f = {4, 5, 6};
-    const tern_frame frame = {0x180000001, 0.5, {4, 0.5f, 1, 5, -1.5f, 6}, 1, &x, nullptr, &f};
+    const tern_frame frame = {0x180000001, 0.5, {4, 0.5f, 1, 5, -1.5f, 6}, 1, &x, nullptr, &f, 0};
     for (const bool compressed : {false, true}) {
         const std::string name = create(compressed ? "a.XTC" : "a.trr");
         for (int copy = 0; copy < 2; copy++)
@@ -119,7 +119,7 @@ TEST_F(Trajectory, ReadsBeyondFourGibibytes)
 {
     // Frames of forces alone, which are holes in the file, and then one of positions.
     const tern_vec3 x = {1, 2, 3};
-    const tern_frame frame = {7, 0, {}, 1, &x, nullptr, nullptr};
+    const tern_frame frame = {7, 0, {}, 1, &x, nullptr, nullptr, 0};
     const std::string name = create("sparse.trr");
     ok(tern_write_trr(file, &frame));
     const std::string last = contents(name);

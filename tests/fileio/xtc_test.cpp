@@ -122,7 +122,7 @@ class Xtc : public FileTest
 protected:
     tern_status write(const Positions &x, float precision, int64_t step = 12)
     {
-        const tern_frame frame = {step, 0.25, box, x.size(), x.data(), nullptr, nullptr};
+        const tern_frame frame = {step, 0.25, box, x.size(), x.data(), nullptr, nullptr, 0};
         return tern_write_xtc(file, &frame, precision);
     }
     static void expect_header(Xdr &in, size_t count, int32_t step = 12)

@@ -142,6 +142,8 @@ private:
     static void inspect(const tern_run_input &input)
     {
         inspect(input.system);
+        if (const tern_alchemy *a = input.parameters.alchemy)
+            inspect(*a->b), touch(a->states, size_t(a->state_count) * TERN_LAMBDA_KINDS);
         demand_finite(input.x, input.system.atom_count);
         demand_finite(input.v, input.system.atom_count);
         touch(input.parameters.baths, size_t(input.system.temperature_groups.count));
@@ -256,6 +258,10 @@ private:
             s.system = choose("system", "tests/openmm/data/system.xml");
             s.structure = choose("state", "tests/openmm/data/state.xml");
             s.integrator = choose("integrator", "tests/openmm/data/integrator.xml");
+        } else if (kind == "top" && contains(contents(path), "Mutant")) {
+            s.topology = path.c_str();
+            s.settings = "tests/prepare/data/mutant.mdp";
+            s.structure = s.restraints = "examples/hydration/conf.gro";
         } else if (kind == "top") {
             s.topology = path.c_str();
             s.structure = contains(contents(path), "Thing") ? "tests/prepare/data/types.gro"

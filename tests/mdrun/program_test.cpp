@@ -150,7 +150,7 @@ TEST_F(Program, ContinuesAsAJobScriptDoes)
 
 TEST_F(Program, RefusesBadArgumentsInOneLine)
 {
-    expect_refused("-multidir a b", "-multidir is not implemented");
+    expect_refused("-multidir a -replex 10", "-replex needs two folders");
     expect_refused("-nsteps ten", "'ten'");
     expect_refused("-nsteps", "-nsteps needs");
     expect_refused("-nsteps 1 -nsteps 2", "twice");

@@ -7,6 +7,9 @@ import numpy as np
 from ternmd import _api as api
 
 
+PERTURBED = "mass", "char", "lj", "cons", "term"
+
+
 def array(address, kind, count):
     return np.array((kind * count).from_address(address)) if address else None
 
@@ -48,7 +51,7 @@ def lennard_jones(pairs, count):
     return [table[types * side + sample] for table in tables]
 
 
-def describe_system(system):
+def describe_system(system, grouped=True):
     s, n = system._input.system, len(system)
     found = {
         "title": s.title,
@@ -64,7 +67,7 @@ def describe_system(system):
         "frozen": array(s.frozen, ctypes.c_uint8, n),
         "unbounded": s.unbounded_molecules,
     }
-    for kind in ("temperature", "momentum", "compressed", "energy"):
+    for kind in ("temperature", "momentum", "compressed", "energy") if grouped else ():
         found[kind] = groups(getattr(s, f"{kind}_groups"), n)
     for each in (api.tern_bonded_list * s.bonded_count).from_address(s.bonded):
         info = api.tern_term_info.from_address(api.tern_term_describe(each.term))
@@ -87,6 +90,16 @@ def describe_pull(address):
     return pull
 
 
+def describe_alchemy(system):
+    found = fields(api.tern_alchemy.from_address(system._input.parameters.alchemy))
+    other = system._copy()
+    other._input.system = api.tern_system.from_address(found["b"])
+    found["b"] = {k: v for k, v in describe_system(other, False).items() if k[:4] in PERTURBED}
+    count = api.TERN_LAMBDA_KINDS * found["state_count"]
+    found["states"] = array(found["states"], ctypes.c_double, count) if count else None
+    return found
+
+
 def describe_parameters(system):
     p, count = fields(system._input.parameters), system._input.system.temperature_groups.count
     p["baths"] = records(p["baths"], api.tern_bath, count)
@@ -95,6 +108,7 @@ def describe_parameters(system):
         for name in ("times", "temperatures"):
             course[name] = array(course[name], ctypes.c_double, course["point_count"]).tolist()
     p["pull"] = describe_pull(p["pull"]) if p["pull"] else None
+    p["alchemy"] = describe_alchemy(system) if p["alchemy"] else None
     if p["guide"]:
         guide = p["guide"] = fields(api.tern_guide.from_address(p["guide"]))
         guide["atoms"] = array(guide["atoms"], ctypes.c_int32, guide["atom_count"])
@@ -124,7 +138,7 @@ def differences(ours, theirs, path=""):
         yield f"{path}: shape {np.shape(ours)}, expected {np.shape(theirs)}"
     elif ours is not None and np.asarray(ours).dtype.kind == "f":
         a, b = np.atleast_1d(ours), np.atleast_1d(theirs)
-        scale = np.abs(b) if path.startswith("/lj") else np.abs(b).max(axis=0, initial=0)
+        scale = np.abs(b) if "/lj" in path else np.abs(b).max(axis=0, initial=0)
         wrong = ~(np.abs(a - b) <= 5e-6 * scale + 1e-30)
         if wrong.any():
             yield f"{path}: {a[wrong][:3]}, expected {b[wrong][:3]}"

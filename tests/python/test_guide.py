@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from conftest import ROOT, call, program
 from inputs import describe, differences
+from outputs import energies, forces
 
 import ternmd
 from ternmd.density import Calculator, Map, Model
-
-pyedr = pytest.importorskip("pyedr")
 
 EXAMPLE = ROOT / "examples/peptide"
 SOURCES = ["-f", "run.mdp", "-c", EXAMPLE / "conf.gro", "-p", EXAMPLE / "topol.top"]
@@ -46,16 +45,6 @@ def prepare(folder, name, options):
 
 def peer(folder, *words):
     call(folder, program("gmx"), "mdrun", "-ntmpi", 1, "-ntomp", 1, "-nb", "cpu", *words)
-
-
-def forces(folder, name):
-    """Of the first frame, which holds a header, the box and the forces."""
-    words = np.fromfile(folder / f"{name}.trr", ">i4")
-    return words[30 : 30 + 3 * words[16]].view(">f4").reshape(-1, 3)
-
-
-def energies(folder, name):
-    return pyedr.edr_to_dict(str(folder / f"{name}.edr"))
 
 
 CORRELATION = "similarity-measure=cross-correlation force-constant=1e5"
