@@ -127,11 +127,13 @@ static int run_all(program *p, const tern_ranks *ranks, entry *entries, tern_rep
         if (fchdir(home) != 0)
             return terminal_fail(&p->terminal, "cannot go back to the working folder");
     }
-    if (placed && *p->terminal.greeting) {
-        const tern_ensemble_progress nothing = {0};
-        (void)terminal_ensemble_progress(&p->terminal, &nothing);
-    }
+    if (placed)
+        terminal_greet(&p->terminal);
     *p->terminal.greeting = '\0';
+    const int32_t cores = tern_context_device(p->host)->processor_count;
+    if (o.gpu_count == 0 && !ranks && a->thread_count == 0 && 2 * a->folder_count <= cores)
+        terminal_notice(&p->terminal,
+                        "Each replica has one thread, which leaves cores idle; see -ntomp");
     o.gpus = gpus, o.simd = a->simd, o.core_count = (int32_t)a->core_count;
     o.thread_count = a->thread_count > 0 ? (int32_t)a->thread_count : 1;
     o.exchange_interval = (int32_t)a->exchange_interval;

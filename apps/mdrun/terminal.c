@@ -53,7 +53,7 @@ static void print_line(terminal *self, const char *start, const char *line)
     fprintf(stderr, "%s%.*s\n", start, (int)length, plain);
 }
 
-static void greet(terminal *self)
+void terminal_greet(terminal *self)
 {
     if (*self->greeting)
         print_line(self, "", self->greeting);
@@ -85,7 +85,7 @@ static void show(terminal *self, const tern_progress *p)
 bool terminal_progress(void *data, const tern_progress *progress)
 {
     terminal *self = data;
-    greet(self);
+    terminal_greet(self);
     if (self->shows_progress && ((progress->finished && progress->ns_per_day > 0) ||
                                  now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)))
         show(self, progress);
@@ -101,7 +101,7 @@ bool terminal_ensemble_progress(void *data, const tern_ensemble_progress *p)
 {
     terminal *self = data;
     flockfile(stderr);
-    greet(self);
+    terminal_greet(self);
     if (self->shows_progress && now() - self->shown_at >= (self->interactive ? 0.5 : 5.0)) {
         fprintf(stderr, "%s%.0f%% done; %zu of %zu replicas run and %zu have ended; %.1f ns/day%s",
                 self->interactive ? "\r" : "", floor(100 * p->done), p->running, p->count, p->ended,
@@ -123,7 +123,7 @@ void terminal_tell(terminal *self, const char *start, const char *folder, const 
 
 void terminal_notice(void *data, const char *line)
 {
-    greet(data);
+    terminal_greet(data);
     print_line(data, "", line);
 }
 

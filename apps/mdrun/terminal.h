@@ -15,6 +15,9 @@ typedef struct terminal {
 /* From here on, a first SIGINT or SIGTERM ends the run in order, and a second ends it at once. */
 terminal terminal_open(bool verbose);
 
+/* Shows the greeting and the notes, once. The callbacks do that too. */
+void terminal_greet(terminal *self);
+
 /* The callbacks of tern_mdrun(); `data` is the terminal. */
 bool terminal_progress(void *data, const tern_progress *progress);
 void terminal_notice(void *data, const char *line);

@@ -110,8 +110,8 @@ def run_ensemble(
     context = Context(HOST, 1)
     with ThreadPoolExecutor(1) as pool:  # this thread stays free for an interrupt
         try:
-            call = api.tern_ensemble_run, context, byref(how), len(runs), replicas
-            status = pool.submit(*call).result()
+            work = pool.submit(api.tern_ensemble_run, context, byref(how), len(runs), replicas)
+            status = work.result()
         finally:
             stop.set()
     if exchange or not any(r.started and not r.status for r in replicas):

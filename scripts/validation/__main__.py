@@ -7,7 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import conservation, ensembles, faults, interruptions, liquids, metadynamics, references
+from . import (
+    conservation,
+    ensembles,
+    faults,
+    interruptions,
+    liquids,
+    metadynamics,
+    references,
+    replicas,
+)
 from .report import Check, record
 from .runs import ROOT, Lab, Unavailable, call
 
@@ -23,6 +32,8 @@ CHECKS = (
     Check("ligand", "A protein with a ligand", liquids.ligand),
     Check("langevin", "Langevin dynamics and LINCS", liquids.langevin),
     Check("metadynamics", "Metadynamics", metadynamics.dipeptide),
+    Check("hydration", "A hydration free energy", replicas.hydration),
+    Check("exchange", "Replica exchange", replicas.exchange),
     Check("intervals", "Output intervals", interruptions.intervals),
     Check("kills", "Kills", interruptions.kills),
     Check("unstable", "Unstable inputs", faults.unstable),

@@ -6,7 +6,6 @@ import numpy as np
 
 from ternmd import _api as api
 
-
 PERTURBED = "mass", "char", "lj", "cons", "term"
 
 
