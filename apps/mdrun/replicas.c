@@ -47,11 +47,10 @@ static bool write_apart(program *p, entry *entries)
 }
 
 /* Returns what is wrong, or NULL. It leaves the process in the folder. */
-static const char *read_replica(entry *e, tern_replica *r)
+static const char *read_replica(program *p, const char *folder, entry *e, tern_replica *r)
 {
-    program *p = e->program;
     job *j = e->job = calloc(1, sizeof *j);
-    if (!j || chdir(e->folder) != 0)
+    if (!j || chdir(folder) != 0)
         return strerror(errno);
     if (!parse_arguments(p->count, p->words, &j->arguments))
         return j->arguments.problem;
@@ -120,8 +119,8 @@ static int run_all(program *p, const tern_ranks *ranks, entry *entries, tern_rep
         return EXIT_FAILURE;
     for (int k = 0; k < a->folder_count; k++) {
         const char *problem = !is_own(p, ranks, k) ? NULL
-                              : placed             ? read_replica(&entries[k], &replicas[k])
-                                                   : "it has no GPU";
+                              : placed ? read_replica(p, a->folders[k], &entries[k], &replicas[k])
+                                       : "it has no GPU";
         replicas[k].status = problem ? TERN_ERR_IO : TERN_OK;
         snprintf(replicas[k].message, sizeof replicas[k].message, "%s", problem ? problem : "");
         if (fchdir(home) != 0)

@@ -43,7 +43,8 @@ TERN_INLINE void pair_lambdas(const alchemy_view *v, float *lambdas)
 TERN_INLINE void add_capped(const alchemy_view *v, tern_sum *sum, double value)
 {
     if (value != 0)
-        sum_add(sum, fmax(fmin(value, HIGHEST_ENERGY), -HIGHEST_ENERGY), v->slots.faults);
+        sum_add(sum, fmax(fmin(value, (double)HIGHEST_ENERGY), (double)-HIGHEST_ENERGY),
+                v->slots.faults);
 }
 
 /* An item's pairs. The tally has Lennard-Jones first. */

@@ -199,7 +199,8 @@ static void read_state(tern_cpt *self, tern_cursor *c)
     if (self->state & STATE_CHAIN_VELOCITIES)
         s->chain_velocities = a->chain_velocities = read_doubles(self, c, links, "the chains");
     if (self->state & STATE_LAMBDA) {
-        if (tern_cursor_int(c) != 1 || tern_cursor_int(c) != CPT_INT)
+        const int32_t count = tern_cursor_int(c);
+        if (tern_cursor_int(c) != CPT_INT || count != 1)
             tern_cursor_damaged(c, "the wrong number or type of values for the lambda state");
         self->lambda_state = tern_cursor_int(c);
     }

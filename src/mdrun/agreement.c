@@ -1,6 +1,7 @@
 /* What replicas that exchange must have in common: their system, and the step to continue from. */
 #include <errno.h>
 #include <inttypes.h>
+#include <md5.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -76,17 +77,16 @@ tern_status tern_loop_drop_unmatched(md_loop *loop)
                : tern_output_fail(loop->host, "replace", latest, errno);
 }
 
-/* FNV-1a. */
-static void mix(uint64_t *hash, const void *bytes, size_t count, size_t size)
+static void mix(MD5_CTX *hash, const void *bytes, size_t count, size_t size)
 {
-    for (size_t k = 0; bytes && k < count * size; k++)
-        *hash = (*hash ^ ((const uint8_t *)bytes)[k]) * 0x100000001b3u;
+    if (bytes)
+        MD5Update(hash, bytes, count * size);
 }
 
 #define MIX(hash, ...)                                                                             \
     mix(hash, (const double[]){__VA_ARGS__}, 1, sizeof((const double[]){__VA_ARGS__}))
 
-static void mix_interactions(uint64_t *hash, const tern_system *s)
+static void mix_interactions(MD5_CTX *hash, const tern_system *s)
 {
     const size_t types = (size_t)s->pairs.type_count;
     mix(hash, s->charges, s->atom_count, sizeof(float));
@@ -103,7 +103,7 @@ static void mix_interactions(uint64_t *hash, const tern_system *s)
     }
 }
 
-static void mix_pull(uint64_t *hash, const tern_colvar_set *set)
+static void mix_pull(MD5_CTX *hash, const tern_colvar_set *set)
 {
     for (const tern_centre *c = set->centres; c < set->centres + set->centre_count; c++)
         mix(hash, c->atoms, c->atom_count, sizeof *c->atoms);
@@ -126,12 +126,16 @@ static const char *const matters[] = {"number of atoms",
                                       "pulling"};
 
 typedef struct introduction {
-    uint64_t hashes[TERN_COUNT_OF(matters)], seed;
+    uint8_t hashes[TERN_COUNT_OF(matters)][MD5_DIGEST_LENGTH];
+    uint64_t seed;
     replica_state state;
 } introduction;
 
-static void summarise(const tern_engine *e, uint64_t *h)
+static void summarise(const tern_engine *e, introduction *out)
 {
+    MD5_CTX h[TERN_COUNT_OF(matters)];
+    for (size_t k = 0; k < TERN_COUNT_OF(h); k++)
+        MD5Init(h + k);
     const tern_system *s = &e->input->system;
     const tern_parameters *p = &e->input->parameters;
     const tern_pair_model *m = &p->pair_model;
@@ -155,6 +159,8 @@ static void summarise(const tern_engine *e, uint64_t *h)
     }
     if (p->pull)
         mix_pull(h + 7, &p->pull->set);
+    for (size_t k = 0; k < TERN_COUNT_OF(h); k++)
+        MD5Final(out->hashes[k], h + k);
 }
 
 static tern_status check_settings(const md_loop *loop)
@@ -206,7 +212,7 @@ tern_status tern_loop_agree_on_system(md_loop *loop, tern_pool *scratch)
     introduction *all = tern_pool_host(scratch, (size_t)c->count + 1, sizeof *all);
     TERN_TRY(scratch->status);
     introduction *own = all + c->count;
-    summarise(loop->engine, own->hashes);
+    summarise(loop->engine, own);
     own->seed = p->seed, own->state.temperature = p->baths[0].temperature;
     own->state.pressure = pressure_of(&p->piston);
     own->state.lambda = p->alchemy ? p->alchemy->state : -1;
@@ -214,10 +220,11 @@ tern_status tern_loop_agree_on_system(md_loop *loop, tern_pool *scratch)
     bool by_pressure = false;
     for (int32_t k = 0; k < c->count; k++) {
         for (size_t matter = 0; matter < TERN_COUNT_OF(matters); matter++)
-            TERN_REQUIRE(ctx, all[k].hashes[matter] == all[0].hashes[matter],
-                         "replica %d, counted from 0, differs from the first in its %s, so they "
-                         "cannot exchange",
-                         k, matters[matter]);
+            TERN_REQUIRE(
+                ctx, memcmp(all[k].hashes[matter], all[0].hashes[matter], MD5_DIGEST_LENGTH) == 0,
+                "replica %d, counted from 0, differs from the first in its %s, so they "
+                "cannot exchange",
+                k, matters[matter]);
         b->states[k] = all[k].state;
         b->by_temperature |= all[k].state.temperature != own->state.temperature;
         b->by_lambda |= all[k].state.lambda != own->state.lambda;
