@@ -158,6 +158,7 @@ static void add_entry(topology *t, const entry *e, int32_t first_atom, lists *l)
     const float *v = values_of(t, e);
     const size_t at = l->counts[list_of(f)]++;
     int32_t a[MAX_ARITY] = {0}, *atoms = f->use == USE_BONDED ? l->atoms[f->kind] : NULL;
+    float *parameters = atoms ? l->parameters[f->kind] : NULL;
     for (int k = 0; k < f->arity; k++)
         a[k] = first_atom + e->atoms[k];
     if (f->use == USE_CONSTRAINT) {
@@ -171,13 +172,13 @@ static void add_entry(topology *t, const entry *e, int32_t first_atom, lists *l)
         if (f->kind == TERN_VSITE_3FAD) /* from an angle and a distance */
             site->a = (float)(v[1] * cos(v[0] * TERN_DEGREE)),
             site->b = (float)(v[1] * sin(v[0] * TERN_DEGREE));
-    } else if (atoms) {
+    } else if (atoms && parameters) {
         const size_t count = (size_t)tern_term_describe((tern_term)f->kind)->parameter_count;
         double out[MAX_PARAMETERS] = {v[0], v[1], v[2], v[3], v[4], v[5]};
         convert(t, e, a, out);
         memcpy(atoms + at * (size_t)f->arity, a, (size_t)f->arity * sizeof *a);
         for (size_t k = 0; k < count; k++)
-            if (!isfinite(l->parameters[f->kind][at * count + k] = (float)out[k]))
+            if (!isfinite(parameters[at * count + k] = (float)out[k]))
                 tern_mistake(t->p, "%s of atom %d has a parameter out of range", f->name, a[0] + 1);
     }
 }
