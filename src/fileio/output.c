@@ -89,6 +89,14 @@ static tern_status back_up_unused(tern_context *ctx, const char *path, char *nam
     return status;
 }
 
+tern_status tern_output_back_up(tern_pool *pool, const char *path, const char **backup)
+{
+    char *name = tern_pool_host(pool, strlen(path) + BACKUP_EXTRA, 1);
+    TERN_TRY(pool->status);
+    *backup = name;
+    return back_up_unused(pool->ctx, path, name);
+}
+
 static tern_status check_creation(tern_pool *scratch, const char *path, output_target found)
 {
     char *name = tern_pool_host(scratch, strlen(path) + BACKUP_EXTRA, 1);

@@ -42,6 +42,9 @@ tern_status tern_output_classify(tern_context *ctx, const char *path, output_tar
 /* Returns TERN_ERR_IO, with "cannot ACTION PATH" and the reason that goes with an errno. */
 tern_status tern_output_fail(tern_context *ctx, const char *action, const char *path, int error);
 
+/* Renames a file to the next free name of a backup, which the pool keeps. */
+tern_status tern_output_back_up(tern_pool *pool, const char *path, const char **backup);
+
 /* Sets the descriptor and the size of an output whose path is not a stream. */
 typedef tern_status output_opener(tern_output *self, output_target found, const void *argument);
 

@@ -72,9 +72,13 @@ tern_status tern_loop_drop_unmatched(md_loop *loop)
     TERN_TRY(tern_files_notice(loop->files, "Not all replicas have the step of %s", latest));
     if (!loop->options.checkpoint || strcmp(latest, loop->options.checkpoint) != 0)
         return TERN_OK;
-    return (previous ? rename(previous, latest) : unlink(latest)) == 0
-               ? TERN_OK
-               : tern_output_fail(loop->host, "replace", latest, errno);
+    if (!previous) {
+        const char *backup = NULL;
+        TERN_TRY(tern_output_back_up(&loop->pool, latest, &backup));
+        return tern_files_notice(loop->files, "Starting anew; it is kept as %s", backup);
+    }
+    return rename(previous, latest) == 0 ? TERN_OK
+                                         : tern_output_fail(loop->host, "replace", latest, errno);
 }
 
 static void mix(MD5_CTX *hash, const void *bytes, size_t count, size_t size)
@@ -95,6 +99,8 @@ static void mix_interactions(MD5_CTX *hash, const tern_system *s)
     mix(hash, s->pairs.c12, types * types, sizeof(float));
     mix(hash, s->pairs.exclusions, 2 * s->pairs.exclusion_count, sizeof(int32_t));
     mix(hash, s->vsites, s->vsite_count, sizeof *s->vsites);
+    const size_t side = (size_t)s->cmap.size;
+    mix(hash, s->cmap.nodes, (size_t)s->cmap.map_count * side * side * 4, sizeof(float));
     for (size_t k = 0; k < s->bonded_count; k++) {
         const tern_bonded_list *list = &s->bonded[k];
         const tern_term_info *info = tern_term_describe(list->term);
@@ -105,8 +111,10 @@ static void mix_interactions(MD5_CTX *hash, const tern_system *s)
 
 static void mix_pull(MD5_CTX *hash, const tern_colvar_set *set)
 {
-    for (const tern_centre *c = set->centres; c < set->centres + set->centre_count; c++)
+    for (const tern_centre *c = set->centres; c < set->centres + set->centre_count; c++) {
         mix(hash, c->atoms, c->atom_count, sizeof *c->atoms);
+        mix(hash, c->weights, c->atom_count, sizeof *c->weights);
+    }
     for (const tern_variable *v = set->variables; v < set->variables + set->variable_count; v++) {
         MIX(hash, v->kind, v->axis[0], v->axis[1], v->axis[2], v->origin[0], v->origin[1],
             v->origin[2], v->ignored[0], v->ignored[1], v->ignored[2], v->radius);
@@ -116,14 +124,15 @@ static void mix_pull(MD5_CTX *hash, const tern_colvar_set *set)
         MIX(hash, b->kind, b->side, b->at, b->rate, b->strength, b->slope);
 }
 
-static const char *const matters[] = {"number of atoms",
-                                      "integrator, dt, tcoupl, pcoupl or number of tc-grps",
-                                      "first or last step",
-                                      "masses or constraints, at its lambda",
-                                      "interactions, or reference positions of restraints",
-                                      "cut-offs, permittivities or electric field",
-                                      "lambda states, soft core or state B",
-                                      "pulling"};
+static const char *const matters[] = {
+    "number of atoms",
+    "integrator, dt, tcoupl, pcoupl or tc-grps",
+    "first or last step",
+    "masses, constraints or frozen atoms, at its lambda",
+    "interactions, or reference positions of restraints",
+    "cut-offs, modifiers, Ewald tolerances, permittivities or electric field",
+    "lambda states, soft core or state B",
+    "pulling"};
 
 typedef struct introduction {
     uint8_t hashes[TERN_COUNT_OF(matters)][MD5_DIGEST_LENGTH];
@@ -143,13 +152,16 @@ static void summarise(const tern_engine *e, introduction *out)
     MIX(h, (double)s->atom_count);
     MIX(h + 1, p->integrator, p->time_step, p->thermostat, p->chain_length, p->piston.kind,
         p->piston.coupling, s->temperature_groups.count);
+    mix(h + 1, s->temperature_groups.of_atom, s->atom_count, 1);
     MIX(h + 2, (double)e->schedule.first_step, (double)e->schedule.last_step);
     mix(h + 3, s->masses, s->atom_count, sizeof *s->masses);
     mix(h + 3, s->constraints, s->constraint_count, sizeof *s->constraints);
     mix(h + 3, s->waters, s->water_count, sizeof *s->waters);
+    mix(h + 3, s->frozen, s->atom_count, 1);
     mix_interactions(h + 4, s);
     MIX(h + 5, m->coulomb, m->coulomb_cutoff, m->epsilon_r, m->epsilon_rf, m->lj_modifier,
-        m->dispersion, m->lj_cutoff, m->lj_switch, m->lj_mesh, p->slab);
+        m->dispersion, m->lj_cutoff, m->lj_switch, m->lj_mesh, p->slab, m->coulomb_modifier,
+        m->split.coefficient, m->lj_mesh_tolerance);
     mix(h + 5, p->field, 1, sizeof p->field);
     if (a) {
         const tern_soft_core *c = &a->soft_core;

@@ -172,10 +172,13 @@ TEST_P(Density, HasTheBitsOfOneCoreWithoutSimd)
         std::array<int32_t, 3> size;
         for (size_t k = 0; k < 3; k++) {
             cell.lengths[k] = double(2 + random() % (seed % 2 ? 8 : 40));
-            cell.angles[k] = double(70 + random() % 40),
-            size[k] = std::min(int32_t(1 + random() % 37), int32_t(4 * cell.lengths[k]));
+            cell.angles[k] = double(70 + random() % 40), size[k] = int32_t(1 + random() % 37);
         }
-        const Scene s = seed ? Scene(seed, 1 + random() % 60, cell, size) : screwed(3, 300);
+        // An atom costs as much as there are points per volume.
+        const double *edge = cell.lengths;
+        const double points = size[0] * size[1] * size[2] / (edge[0] * edge[1] * edge[2]);
+        const size_t atoms = 1 + std::min<size_t>(random() % 60, size_t(60 / points));
+        const Scene s = seed ? Scene(seed, atoms, cell, size) : screwed(3, 300);
         ASSERT_TRUE(same_bits(Staged(ctx, s).compute(), Staged(plain, s).compute())) << seed;
     }
 }

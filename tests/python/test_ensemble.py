@@ -142,7 +142,9 @@ def test_replicas_go_back_to_the_checkpoint_that_all_have(exchanged, mdrun, tmp_
     words = ["-multidir", *folders, *words, "-cpi"]
     mdrun(*words, "-nsteps", 30)
     (folders[1] / "state.cpt").unlink()
-    mdrun(*words, "-nsteps", 70, "-cpt", 0)
+    alone = (folders[0] / "state.cpt").read_bytes()
+    assert mdrun(*words, "-nsteps", 70, "-cpt", 0).count("Starting anew") == 3
+    assert (folders[0] / "#state.cpt.1#").read_bytes() == alone
     os.replace(folders[2] / "state_prev.cpt", folders[2] / "state.cpt")
     assert mdrun(*words).count("Continuing from step 60") == 4
     assert_same(folders, whole)
@@ -157,6 +159,8 @@ def test_replicas_go_back_to_the_checkpoint_that_all_have(exchanged, mdrun, tmp_
         ("", "nothing to exchange"),
         ("ref-t=310; nsteps=300", "first or last step"),
         ("ref-t=310; sc-alpha=0.3", "soft core"),
+        ("ref-t=310; coulomb-modifier=none", "modifiers"),
+        ("ref-t=310; ewald-rtol=1e-3", "Ewald tolerances"),
         ("ref-t=310; mass-repartition-factor=2", "masses"),
         ("ref-t=310; integrator=md; tcoupl=berendsen", "berendsen"),
     ],
