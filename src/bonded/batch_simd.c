@@ -81,8 +81,8 @@ TERN_INLINE bool evaluate(const bonded_args *args, shape kind, columns *restrict
     const float width = fminf(fminf(box->xx, box->yy), box->zz), softening = args->slots.softening;
     int32_t unusual = 0;
     for (uint32_t i = 0; i < BATCH; i++) {
-        tern_vec3 b[MAX_ARITY - 1], g[MAX_ARITY - 1];
-        float p[MAX_PARAMETERS], coulomb = 0.0f;
+        tern_vec3 b[MAX_ARITY - 1] = {0}, g[MAX_ARITY - 1] = {0};
+        float p[MAX_PARAMETERS] = {0}, coulomb = 0.0f;
         TERN_UNROLL
         for (int k = 0; k < kind.stride; k++)
             p[k] = c->p[k].at[i];
