@@ -40,7 +40,8 @@ def fit(steps: int, device: str = "auto") -> ternmd.Array:
         correlation = np.corrcoef(map_at(x).ravel(), reference.ravel())[0, 1]
         rows.append([simulation.time, correlation, np.sqrt(3 * np.mean((x - target) ** 2))])
 
-    run = ternmd.Simulation(system, device=device)
+    # Without friction the peptide overshoots the map, and may swing into a worse pose.
+    run = ternmd.Simulation(system, integrator="langevin", tau_t=0.1, device=device)
     report(run)
     run.add_reporter(report, every=25)
     run.run(steps)
