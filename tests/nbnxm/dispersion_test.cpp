@@ -89,6 +89,22 @@ TEST_P(Dispersion, EveryModifierAndFlag)
     }
 }
 
+// The potential that a switch leaves out is continuous, so its virial follows by parts.
+TEST_P(Dispersion, ANarrowSwitchHasThePressureOfItsEnergy)
+{
+    const System s = liquid(5, cube(2), 200);
+    tern_nbnxm_options o = list_options(TERN_COULOMB_CUTOFF, 0.9);
+    o.model.lj_modifier = TERN_MODIFIER_POTENTIAL_SWITCH;
+    o.model.lj_switch = 0.88;
+    const Result without = Engine(ctx, s, o).compute();
+    o.model.dispersion = TERN_DISPERSION_ENERGY | TERN_DISPERSION_PRESSURE;
+    const Result with = Engine(ctx, s, o).compute();
+    const double energy = with.energies.terms[TERN_TERM_DISPERSION];
+    EXPECT_LT(energy, -0.1);
+    EXPECT_NEAR(with.energies.virial[TERN_XX] - without.energies.virial[TERN_XX], -0.5 * energy,
+                -1e-5 * energy);
+}
+
 TEST_P(Dispersion, TakesWhatAMeshLeaves)
 {
     const System s = liquid(4, cube(2), 200);
