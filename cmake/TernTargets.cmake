@@ -21,9 +21,10 @@ if(TERN_WERROR)
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
                         "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
+# Reports need only the line tables, and full debugging data takes half as long again to compile.
 if(TERN_SANITIZE)
     add_compile_options(
-        "$<$<COMPILE_LANGUAGE:C>:-fsanitize=${TERN_SANITIZE};-fno-sanitize-recover=all;-g>")
+        "$<$<COMPILE_LANGUAGE:C>:-fsanitize=${TERN_SANITIZE};-fno-sanitize-recover=all;-g1>")
     add_link_options(-fsanitize=${TERN_SANITIZE})
 endif()
 
