@@ -71,7 +71,7 @@ def fuzz(lab: Lab) -> Findings:
     """libFuzzer runs each file reader under the address and undefined-behaviour sanitizers, from
     the tests' fixtures. An input of up to 16 kB may take 5 s, and ask for 64 MB at once and 1 GB in
     all. What a reader accepts must keep the promises of its header. `.dat` is a PLUMED input, and
-    `.hills` its list of hills."""
+    `.hills` its list of hills. `.system`, `.state` and `.integrator` are OpenMM's XML files."""
     build, seconds = ROOT / "build/fuzz", round(600 * lab.scale)
     compilers = ["-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14"]
     levels = [f"-DCMAKE_{language}_FLAGS_RELEASE=-O1" for language in ("C", "CXX")]
