@@ -19,18 +19,20 @@ TERN_INLINE void set_lambdas_item(const set_lambdas_args *a, int32_t kind)
 }
 TERN_KERNEL(set_lambdas);
 
-/* A mesh's energy is quadratic in the charges, so a state's weight goes in by its root. */
+/* A mesh's energy is quadratic in the charges, so (1 - l) E(A) + l E(B) is the energy of the blended
+ * charges plus l (1 - l) E(B - A). Most atoms have no part in that second pass. */
 typedef struct weigh_charges_args {
     const double *lambdas;
     const float *charges[END_STATES];
-    float *weighted[END_STATES];
+    float *blended, *changes;
 } weigh_charges_args;
 
 TERN_INLINE void weigh_charges_item(const weigh_charges_args *a, int32_t atom)
 {
-    const float lambda = (float)a->lambdas[TERN_LAMBDA_COULOMB];
-    a->weighted[STATE_A][atom] = sqrtf(1.0f - lambda) * a->charges[STATE_A][atom];
-    a->weighted[STATE_B][atom] = sqrtf(lambda) * a->charges[STATE_B][atom];
+    const double lambda = a->lambdas[TERN_LAMBDA_COULOMB];
+    const float from = a->charges[STATE_A][atom], to = a->charges[STATE_B][atom];
+    a->blended[atom] = blend(from, to, lambda);
+    a->changes[atom] = (float)sqrt(fmax(lambda * (1.0 - lambda), 0.0)) * (to - from);
 }
 TERN_KERNEL(weigh_charges);
 

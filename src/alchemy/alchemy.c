@@ -59,11 +59,12 @@ static tern_status load_charges(perturbation *self, const tern_system *a)
             self->charges_differ |= given[state][i] != a->charges[i];
         }
         self->bulk.background[state] = tern_pme_background(self->pme, net);
-        self->idle[state] = self->settings->rate == 0 && lambda == (state == STATE_A ? 1 : 0);
         self->charges.charges[state] =
             tern_pool_upload(pool, given[state], a->atom_count, sizeof(float));
-        self->charges.weighted[state] = tern_pool_buffer(pool, a->atom_count, sizeof(float));
     }
+    self->between_states = self->settings->rate != 0 || (lambda > 0 && lambda < 1);
+    self->charges.blended = tern_pool_buffer(pool, a->atom_count, sizeof(float));
+    self->charges.changes = tern_pool_buffer(pool, a->atom_count, sizeof(float));
     self->charges.lambdas = self->view.lambdas;
     self->unused_forces =
         tern_pool_buffer(pool, 3 * (size_t)self->workspace->slots.capacity, sizeof(tern_sum));
@@ -120,8 +121,7 @@ tern_status tern_perturbation_begin(perturbation *self, tern_step step, alchemy_
                              : TERN_OK;
 }
 
-/* A slope needs each state's energy even where its weight is zero, so it takes passes of its own.
- */
+/* A slope needs each state's energy, so it takes passes of its own. */
 tern_status tern_perturbation_add_mesh(const perturbation *self)
 {
     const weigh_charges_args *q = &self->charges;
@@ -130,10 +130,9 @@ tern_status tern_perturbation_add_mesh(const perturbation *self)
     if (!self->charges_differ)
         return tern_pme_add_charges(self->pme, &slots, q->charges[STATE_A], self->largest_charge,
                                     energy);
-    for (int state = 0; state < END_STATES; state++)
-        if (!self->idle[state])
-            TERN_TRY(tern_pme_add_charges(self->pme, &slots, q->weighted[state],
-                                          self->largest_charge, energy));
+    TERN_TRY(tern_pme_add_charges(self->pme, &slots, q->blended, self->largest_charge, energy));
+    if (self->between_states)
+        TERN_TRY(tern_pme_add_charges(self->pme, &slots, q->changes, self->largest_charge, energy));
     for (int state = 0; state < END_STATES && self->view.job == JOB_SLOPES; state++) {
         slots.force = self->unused_forces, slots.sums = &self->view.sums->mesh[state];
         TERN_TRY(

@@ -26,7 +26,7 @@ typedef struct perturbation {
     const perturbed_term *terms;
     bulk_terms_args bulk;
     weigh_charges_args charges;
-    bool charges_differ, idle[END_STATES];
+    bool charges_differ, between_states;
     double largest_charge;
     tern_sum *unused_forces;
     int32_t mass_count, cluster_count;
