@@ -90,7 +90,7 @@ def speed(folder: Path, *command: object) -> float:
 def peer_speed(folder: Path, name: str, ranks: int) -> float:
     """Nearly all its time goes to the density, which has one thread in each rank."""
     layout = "-ntmpi", ranks, "-ntomp", len(CORES) // ranks, "-nb", "gpu", "-notunepme"
-    return speed(folder, "gmx", "mdrun", "-s", name, *layout, "-nsteps", 20 if ranks == 1 else 60)
+    return speed(folder, "gmx", "mdrun", "-s", name, *layout, "-nsteps", 200)
 
 
 def guided(folder: Path) -> None:
@@ -101,6 +101,7 @@ def guided(folder: Path) -> None:
     model = Model(x, np.full(len(x), 6), np.full(len(x), 300.0))
     cell = (64, 64, 64)
     Map(Calculator(cell, size=cell)(model), cell).write(folder / "reference.mrc")
+    counts = [n for n in (1, 4, 16) if n <= len(CORES)]
     print("| Measure | Tern | GROMACS | Its ranks | Ratio |")
     for measure, k in (
         ("inner-product", 1e9),
@@ -115,7 +116,7 @@ def guided(folder: Path) -> None:
         run(folder, "gmx", "grompp", *sources, "-maxwarn", 1, "-o", measure)
         mdrun = "taskset", "-c", CORES[0], ROOT / "build/bin/mdrun"
         ours = speed(folder, *mdrun, "-s", measure, "-nb", "gpu", "-nsteps", 10000)
-        theirs, ranks = max((peer_speed(folder, measure, n), n) for n in (1, len(CORES)))
+        theirs, ranks = max((peer_speed(folder, measure, n), n) for n in counts)
         print(
             f"| {measure} | {ours:.0f} | {theirs:.1f} | {ranks} | {ours / theirs:.1f} |", flush=True
         )
