@@ -2,7 +2,10 @@
  *  Many runs in one process, or spread over several, with or without replica exchange.
  *
  *  Without exchange, a replica writes the same bits as tern_mdrun() alone on that model of device
- *  with as many threads, and one that fails does not stop the others. */
+ *  with as many threads, and one that fails does not stop the others.
+ *
+ *  CUDA has 8 queues to a GPU, unless CUDA_DEVICE_MAX_CONNECTIONS is in the environment when it
+ *  starts. Set that to 32, or small replicas reach little over half their speed. */
 #ifndef TERN_ENSEMBLE_H
 #define TERN_ENSEMBLE_H
 

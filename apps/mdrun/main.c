@@ -68,6 +68,7 @@ static int run_one(program *p)
 
 static int run_many(program *p)
 {
+    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0); /* see tern/ensemble.h */
     const char *problem = NULL;
     const tern_ranks *ranks = ranks_join(p->words, &problem);
     const int result = problem ? terminal_fail(&p->terminal, problem) : run_replicas(p, ranks);

@@ -84,6 +84,7 @@ def run_ensemble(
             raise ValueError(f"{name} is {value}, which is negative or too large")
     if len(set(map(os.path.realpath, systems))) < len(systems):
         raise ValueError("two of the folders are the same")
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # read when CUDA starts
     gpus, stop = gpus_of(device), Event()
     copies = [system._copy() for system in systems.values()]
     runs = [run_options(*item, resume, max_hours=hours) for item in systems.items()]
