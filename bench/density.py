@@ -1,7 +1,7 @@
 """Times model densities beside gemmi, and density-guided runs beside GROMACS.
 
 density.py model    needs gemmi
-density.py guided   needs a GPU, gmx 2026 and the benchmark suite
+density.py guided   needs a GPU, gmx 2026 and the benchmark suite; may be followed by measures
 
 Each builds on build/. SUITE may name the suite's folder, and INPUTS one that holds the program
 made from density.c, for a machine without a compiler.
@@ -22,6 +22,7 @@ from ternmd.density import Calculator, Map, Model
 
 ROOT = Path(__file__).resolve().parents[1]
 SUITE = Path(os.environ.get("SUITE", ROOT.parent / "shared/bench"))
+FORCE_CONSTANTS = {"inner-product": 1e9, "relative-entropy": 1e3, "cross-correlation": 1e4}
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -93,7 +94,7 @@ def peer_speed(folder: Path, name: str, ranks: int) -> float:
     return speed(folder, "gmx", "mdrun", "-s", name, *layout, "-nsteps", 200)
 
 
-def guided(folder: Path) -> None:
+def guided(folder: Path, measures: list[str]) -> None:
     """The protein of amber-24k is held in its own map, of 1 Å voxels."""
     source = SUITE / "dhfr-amber"
     system = ternmd.load_gromacs(source / "topol.top", source / "conf.gro", source / "grompp.mdp")
@@ -103,11 +104,8 @@ def guided(folder: Path) -> None:
     Map(Calculator(cell, size=cell)(model), cell).write(folder / "reference.mrc")
     counts = [n for n in (1, 4, 16) if n <= len(CORES)]
     print("| Measure | Tern | GROMACS | Its ranks | Ratio |")
-    for measure, k in (
-        ("inner-product", 1e9),
-        ("relative-entropy", 1e3),
-        ("cross-correlation", 1e4),
-    ):
+    for measure in measures:
+        k = FORCE_CONSTANTS[measure]
         options = {"active": "yes", "similarity-measure": measure, "force-constant": k}
         options["reference-density-filename"] = folder / "reference.mrc"
         lines = (f"density-guided-simulation-{key} = {value}\n" for key, value in options.items())
@@ -123,7 +121,11 @@ def guided(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] not in (["model"], ["guided"]):
+    mode, chosen = sys.argv[1:2], sys.argv[2:]
+    if mode not in (["model"], ["guided"]) or not FORCE_CONSTANTS.keys() >= set(chosen):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
-        (models if sys.argv[1] == "model" else guided)(Path(scratch))
+        if mode == ["model"]:
+            models(Path(scratch))
+        else:
+            guided(Path(scratch), chosen or list(FORCE_CONSTANTS))

@@ -9,7 +9,6 @@ import numpy as np
 from .estimates import LIMIT, Estimate, block_mean
 from .report import Findings
 from .runs import (
-    ENGINES,
     GROMACS,
     ROOT,
     TERN,
@@ -37,8 +36,13 @@ def prepare(lab: Lab, name: str, picoseconds: float, states: list[Settings]) -> 
 
 
 def run_together(lab: Lab, engine: str, tprs: list[Path], *flags: object) -> list[Path]:
-    """One -multidir command. Returns the folders."""
+    """One -multidir command, which GROMACS does not repeat. Returns the folders."""
     folders = [tpr.with_name(f"{tpr.stem}_{engine}") for tpr in tprs]
+    marks = [tpr.with_name(f"{tpr.stem}-{engine}.together") for tpr in tprs]
+    if engine == GROMACS and all(mark.exists() for mark in marks):
+        return folders
+    if engine == GROMACS and not shutil.which("gmx_mpi"):
+        raise Unavailable("there is no gmx_mpi on PATH")
     for tpr, folder in zip(tprs, folders, strict=True):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
@@ -49,6 +53,8 @@ def run_together(lab: Lab, engine: str, tprs: list[Path], *flags: object) -> lis
         [*(ours if engine == TERN else theirs), "-ntomp", 1, "-multidir", *folders, *flags],
         lab.work,
     )
+    for mark in marks:
+        mark.touch()
     return folders
 
 
@@ -64,7 +70,7 @@ def hydration(lab: Lab) -> Findings:
     """Ethanol is decoupled from 346 waters in 11 windows, by one `-multidir` command in Tern and by
     a run for each in GROMACS, on the CPU. `gmx bar` reads both, without the first 10 ps. Each error
     must be under 0.5 kJ/mol."""
-    length = lab.length(150, 1000)
+    length = 150 * lab.scale
     tprs = prepare(lab, "window", length, [{"init-lambda-state": k} for k in range(11)])
     runs = [Run(tpr, GROMACS, on_cpu=True) for tpr in tprs]
     lab.carry_out(runs)
@@ -87,16 +93,15 @@ def exchange(lab: Lab) -> Findings:
     """Four replicas of ethanol in water try to exchange every 50 steps, at constant pressure. These
     are the mean probabilities in the logs, without the first tenth. GROMACS is `gmx_mpi` under Open
     MPI, on the CPU."""
-    if not shutil.which("gmx_mpi"):
-        raise Unavailable("there is no gmx_mpi on PATH")
-    length, found = lab.length(40, 400), Findings()
+    length, found = 200 * lab.scale, Findings()
     found.table("Replicas differ in", "Pair", "ps", "Tern", "GROMACS")
     for key, values in (("ref-t", (298, 304, 310, 316)), ("init-lambda-state", (2, 3, 5, 7))):
         states: list[Settings] = [{"init-lambda-state": 0, key: value} for value in values]
         tprs = prepare(lab, key, length, states)
-        first = [run_together(lab, e, tprs, "-replex", 50, "-reseed", 1)[0] for e in ENGINES]
+        flags = "-replex", 50, "-reseed", 1
+        first = [run_together(lab, engine, tprs, *flags)[0] for engine in (GROMACS, TERN)]
         for pair in range(3):
-            a, b = (chances(folder, pair) for folder in first)
+            b, a = (chances(folder, pair) for folder in first)
             cells = f"`{key}`", f"{values[pair]} and {values[pair + 1]}", f"{length:g}", a, b
             found.row(a.deviation(b) < LIMIT, *cells)
     return found
