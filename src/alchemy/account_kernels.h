@@ -19,8 +19,8 @@ TERN_INLINE void set_lambdas_item(const set_lambdas_args *a, int32_t kind)
 }
 TERN_KERNEL(set_lambdas);
 
-/* A mesh's energy is quadratic in the charges, so (1 - l) E(A) + l E(B) is the energy of the blended
- * charges plus l (1 - l) E(B - A). Most atoms have no part in that second pass. */
+/* A mesh's energy is quadratic in the charges, so (1 - l) E(A) + l E(B) is the energy of the
+ * blended charges plus l (1 - l) E(B - A). Most atoms have no part in that second pass. */
 typedef struct weigh_charges_args {
     const double *lambdas;
     const float *charges[END_STATES];
@@ -36,15 +36,13 @@ TERN_INLINE void weigh_charges_item(const weigh_charges_args *a, int32_t atom)
 }
 TERN_KERNEL(weigh_charges);
 
-typedef struct bulk_terms_args {
-    alchemy_view view;
+typedef struct bulk_terms {
     dispersion_terms dispersion[END_STATES];
     double background[END_STATES]; /* the energy of the net charge, times the volume */
-} bulk_terms_args;
+} bulk_terms;
 
-TERN_INLINE void bulk_terms_item(const bulk_terms_args *a, int32_t state)
+TERN_INLINE void add_bulk_terms(const alchemy_view *v, const bulk_terms *a, int32_t state)
 {
-    const alchemy_view *v = &a->view;
     tern_force_sums *sums = v->slots.sums;
     const dispersion_terms *d = &a->dispersion[state];
     const double volume = triangular_determinant(&v->slots.lattice->box);
@@ -63,7 +61,6 @@ TERN_INLINE void bulk_terms_item(const bulk_terms_args *a, int32_t state)
         sum_add(&v->sums->linear[TERN_LAMBDA_COULOMB], sign * net, v->slots.faults);
     }
 }
-TERN_KERNEL(bulk_terms);
 
 typedef struct lambda_results_args {
     const alchemy_sums *sums;

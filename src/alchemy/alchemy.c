@@ -5,19 +5,20 @@
 
 #include "ewald/backend.h"
 
+TERN_CPU_MAP(locate_perturbed)
 TERN_CPU_MAP(enclose)
-TERN_CPU_MAP(near_pairs)
-TERN_CPU_MAP(excluded_pairs)
+TERN_CPU_MAP(list_near)
+TERN_CPU_TEAMS(perturbed_pairs)
 TERN_CPU_MAP(perturbed_terms)
 TERN_CPU_MAP(set_lambdas)
 TERN_CPU_MAP(weigh_charges)
-TERN_CPU_MAP(bulk_terms)
 TERN_CPU_MAP(lambda_results)
 
 typedef struct request {
     tern_workspace *workspace;
     const tern_run_input *input;
     const tern_pair_model *model;
+    const tern_verlet_schedule *lists;
     tern_pme *pme;
 } request;
 
@@ -36,7 +37,7 @@ static tern_status load_lambdas(perturbation *self, tern_pool *scratch)
     TERN_TRY(self->pool.status);
     self->clock.path = *s;
     self->clock.path.states = self->clock.lambdas + TERN_LAMBDA_KINDS;
-    self->states = reported_states(s);
+    self->view.states = reported_states(s);
     const tern_soft_core *c = &s->soft_core;
     const float sigma6 = (float)pow(c->sigma, 6);
     self->view.soft = (soft_constants){{c->coulomb ? (float)c->alpha : 0.0f, (float)c->alpha},
@@ -51,14 +52,15 @@ static tern_status load_charges(perturbation *self, const tern_system *a)
     tern_pool *pool = &self->pool;
     const float *given[END_STATES] = {a->charges, self->settings->b->charges};
     const double lambda = lambda_at(self->settings, 0, TERN_LAMBDA_COULOMB);
+    bool differ = false;
     for (int state = 0; state < END_STATES; state++) {
         double net = 0.0;
         for (size_t i = 0; i < a->atom_count; i++) {
             net += given[state][i];
             self->largest_charge = fmax(self->largest_charge, fabsf(given[state][i]));
-            self->charges_differ |= given[state][i] != a->charges[i];
+            differ |= given[state][i] != a->charges[i];
         }
-        self->bulk.background[state] = tern_pme_background(self->pme, net);
+        self->pairs.bulk.background[state] = tern_pme_background(self->pme, net);
         self->charges.charges[state] =
             tern_pool_upload(pool, given[state], a->atom_count, sizeof(float));
     }
@@ -69,7 +71,21 @@ static tern_status load_charges(perturbation *self, const tern_system *a)
     self->unused_forces =
         tern_pool_buffer(pool, 3 * (size_t)self->workspace->slots.capacity, sizeof(tern_sum));
     TERN_TRY(pool->status);
+    if (differ) {
+        TERN_TRY(tern_pme_create(self->workspace, &self->pme->options, &self->second_pme));
+        TERN_TRY(tern_pme_expect_charges(self->second_pme));
+    }
     return tern_pme_expect_charges(self->pme);
+}
+
+/* The usual lists' radii count on the pairs that their clusters bring along. A cluster reaches
+ * about this much further, which makes up for them. */
+static float list_radius(const request *r)
+{
+    const double mean =
+        (double)r->input->system.atom_count / triangular_determinant(&r->input->box);
+    const double density = r->lists->density > 0 ? r->lists->density : mean;
+    return (float)(r->lists->outer_radius + 0.8 / cbrt(density));
 }
 
 static tern_status set_lambdas(perturbation *self, tern_step step)
@@ -77,7 +93,7 @@ static tern_status set_lambdas(perturbation *self, tern_step step)
     tern_context *ctx = self->pool.ctx;
     self->clock.step = step;
     TERN_TRY(TERN_RUN(ctx, set_lambdas, &self->clock, TERN_LAMBDA_KINDS));
-    return self->charges_differ
+    return self->second_pme
                ? TERN_RUN(ctx, weigh_charges, &self->charges, self->workspace->atom_count)
                : TERN_OK;
 }
@@ -88,7 +104,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     const request *r = arguments;
     const tern_system *a = &r->input->system;
     self->settings = r->input->parameters.alchemy, self->workspace = r->workspace;
-    self->pme = r->pme;
+    self->pme = r->pme, self->list_radius = list_radius(r);
     TERN_TRY(tern_pair_constants(scratch->ctx, r->model, &self->view.pairs));
     TERN_TRY(load_lambdas(self, scratch));
     TERN_TRY(tern_load_perturbed_pairs(self, scratch, a, r->model));
@@ -98,19 +114,35 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
     return set_lambdas(self, (tern_step){NULL, 0});
 }
 
-static const tern_class perturbation_class = {sizeof(perturbation), build, NULL};
+static void release(void *object)
+{
+    tern_pme_destroy(((perturbation *)object)->second_pme);
+}
+
+static const tern_class perturbation_class = {sizeof(perturbation), build, release};
 
 tern_status tern_perturbation_create(tern_workspace *workspace, const tern_run_input *input,
-                                     const tern_pair_model *model, tern_pme *pme,
+                                     const tern_pair_model *model,
+                                     const tern_verlet_schedule *lists, tern_pme *pme,
                                      perturbation **out)
 {
-    const request r = {workspace, input, model, pme};
+    const request r = {workspace, input, model, lists, pme};
     return tern_object_create(workspace->pool.ctx, &perturbation_class, &r, out);
 }
 
 void tern_perturbation_destroy(perturbation *self)
 {
     tern_object_destroy(&perturbation_class, self);
+}
+
+tern_status tern_perturbation_search(const perturbation *self)
+{
+    tern_context *ctx = self->pool.ctx;
+    const near_list_args args = {self->workspace->slots, self->view.atoms, self->pairs.list,
+                                 self->list_radius};
+    TERN_TRY(TERN_RUN(ctx, locate_perturbed, &args, args.list.atom_count));
+    TERN_TRY(TERN_RUN(ctx, enclose, &args, args.list.tile_count));
+    return TERN_RUN(ctx, list_near, &args, args.slots.count);
 }
 
 tern_status tern_perturbation_begin(perturbation *self, tern_step step, alchemy_job job)
@@ -121,73 +153,64 @@ tern_status tern_perturbation_begin(perturbation *self, tern_step step, alchemy_
                              : TERN_OK;
 }
 
+static tern_status add_charges(const perturbation *self, tern_pme *pme, const float *charges)
+{
+    return tern_pme_add_charges(pme, &self->view.slots, charges, self->largest_charge,
+                                self->view.job != JOB_FORCES);
+}
+
 /* A slope needs each state's energy, so it takes passes of its own. */
+static tern_status weigh_state(const perturbation *self, tern_pme *pme, int state)
+{
+    tern_slots slots = self->view.slots;
+    slots.force = self->unused_forces, slots.sums = &self->view.sums->mesh[state];
+    return self->view.job == JOB_SLOPES
+               ? tern_pme_add_charges(pme, &slots, self->charges.charges[state],
+                                      self->largest_charge, true)
+               : TERN_OK;
+}
+
 tern_status tern_perturbation_add_mesh(const perturbation *self)
 {
-    const weigh_charges_args *q = &self->charges;
-    const bool energy = self->view.job != JOB_FORCES;
-    tern_slots slots = self->view.slots;
-    if (!self->charges_differ)
-        return tern_pme_add_charges(self->pme, &slots, q->charges[STATE_A], self->largest_charge,
-                                    energy);
-    TERN_TRY(tern_pme_add_charges(self->pme, &slots, q->blended, self->largest_charge, energy));
-    if (self->between_states)
-        TERN_TRY(tern_pme_add_charges(self->pme, &slots, q->changes, self->largest_charge, energy));
-    for (int state = 0; state < END_STATES && self->view.job == JOB_SLOPES; state++) {
-        slots.force = self->unused_forces, slots.sums = &self->view.sums->mesh[state];
-        TERN_TRY(
-            tern_pme_add_charges(self->pme, &slots, q->charges[state], self->largest_charge, true));
-    }
-    return TERN_OK;
+    if (!self->second_pme)
+        return add_charges(self, self->pme, self->charges.charges[STATE_A]);
+    TERN_TRY(add_charges(self, self->pme, self->charges.blended));
+    return weigh_state(self, self->pme, STATE_A);
 }
 
-/* The parts that are not linear in lambda. */
-static tern_status add_curved(const perturbation *self, const alchemy_view *view)
+tern_status tern_perturbation_add_second_mesh(const perturbation *self)
+{
+    if (self->between_states)
+        TERN_TRY(add_charges(self, self->second_pme, self->charges.changes));
+    return weigh_state(self, self->second_pme, STATE_B);
+}
+
+static tern_status add_turns(const perturbation *self, alchemy_job job, int32_t turns)
 {
     tern_context *ctx = self->pool.ctx;
-    near_pairs_args near = self->near;
-    near.view = *view;
-    const perturbed_terms_args terms = {*view, {.slots = view->slots}, self->terms};
-    if (near.tiles.parts > 0)
-        TERN_TRY(TERN_RUN(ctx, near_pairs, &near, near.tiles.parts * view->slots.count));
-    return self->term_count ? TERN_RUN(ctx, perturbed_terms, &terms, self->term_count) : TERN_OK;
-}
-
-static tern_status add_foreign(const perturbation *self, int32_t row)
-{
-    alchemy_view view = self->view;
-    view.job = JOB_FOREIGN, view.row = row, view.lambdas += (size_t)row * TERN_LAMBDA_KINDS;
-    return add_curved(self, &view);
+    perturbed_pairs_args pairs = self->pairs;
+    pairs.view = self->view, pairs.view.job = job;
+    const perturbed_terms_args terms = {
+        pairs.view, {.slots = pairs.view.slots}, self->term_count, self->terms};
+    TERN_TRY(
+        TERN_RUN(ctx, perturbed_pairs, &pairs, linear_items(&pairs) + turns * pairs.near_items));
+    return TERN_RUN(ctx, perturbed_terms, &terms, turns * terms.count);
 }
 
 tern_status tern_perturbation_add(const perturbation *self, bool foreign)
 {
-    tern_context *ctx = self->pool.ctx;
-    const perturbed_tiles *t = &self->near.tiles;
-    if (t->atom_count > 0) {
-        const int32_t groups = t->parts == 1 ? (t->tile_count + GROUP_TILES - 1) / GROUP_TILES : 0;
-        const enclose_args spheres = {self->view.slots, *t};
-        const excluded_pairs_args excluded = {self->view, self->excluded};
-        TERN_TRY(TERN_RUN(ctx, enclose, &spheres, t->tile_count + groups));
-        TERN_TRY(TERN_RUN(ctx, excluded_pairs, &excluded, self->excluded_count));
-    }
-    TERN_TRY(add_curved(self, &self->view));
-    bulk_terms_args bulk = self->bulk;
-    bulk.view = self->view;
-    TERN_TRY(self->view.job != JOB_FORCES ? TERN_RUN(ctx, bulk_terms, &bulk, END_STATES) : TERN_OK);
-    if (!foreign || self->states.end == 0)
-        return TERN_OK;
-    for (int32_t state = self->states.first; state < self->states.end; state++)
-        TERN_TRY(add_foreign(self, 1 + state));
-    return add_foreign(self, 0);
+    const state_range states = self->view.states;
+    TERN_TRY(add_turns(self, self->view.job, 1));
+    return foreign && states.end > 0 ? add_turns(self, JOB_FOREIGN, 1 + states.end - states.first)
+                                     : TERN_OK;
 }
 
 tern_status tern_perturbation_conclude(const perturbation *self, bool foreign,
                                        tern_energy_value *slopes)
 {
-    lambda_results_args args = {self->view.sums, self->view.lambdas, {0}, self->states,
+    lambda_results_args args = {self->view.sums, self->view.lambdas, {0}, self->view.states,
                                 slopes,          self->differences};
     memcpy(args.reported, self->settings->reported, sizeof args.reported);
-    const int32_t states = foreign ? self->states.end - self->states.first : 0;
+    const int32_t states = foreign ? self->view.states.end - self->view.states.first : 0;
     return TERN_RUN(self->pool.ctx, lambda_results, &args, 1 + states);
 }

@@ -75,6 +75,24 @@ tern_status tern_drop_perturbed(tern_pool *pool, const tern_alchemy *alchemy, te
     return TERN_OK;
 }
 
+tern_status tern_take_stronger(tern_pool *pool, const tern_alchemy *alchemy, tern_system *s)
+{
+    const tern_system *b = alchemy->b;
+    const size_t diagonal = (size_t)s->pairs.type_count + 1;
+    float *charges = tern_pool_host(pool, s->atom_count, sizeof *charges);
+    int32_t *types = tern_pool_host(pool, s->atom_count, sizeof *types);
+    TERN_TRY(pool->status);
+    for (size_t i = 0; i < s->atom_count; i++) {
+        const int32_t own = s->pairs.types[i], other = b->pairs.types[i];
+        charges[i] = fabsf(b->charges[i]) > fabsf(s->charges[i]) ? b->charges[i] : s->charges[i];
+        types[i] = s->pairs.c6[(size_t)other * diagonal] > s->pairs.c6[(size_t)own * diagonal]
+                       ? other
+                       : own;
+    }
+    s->charges = charges, s->pairs.types = types;
+    return TERN_OK;
+}
+
 static tern_lambda_kind kind_of(tern_term term)
 {
     return term == TERN_TERM_BOND_RESTRAINT || term >= TERN_TERM_POSITION_RESTRAINT
@@ -115,6 +133,9 @@ tern_status tern_load_perturbed_terms(perturbation *self, tern_pool *scratch, co
             }
         }
     }
+    const int32_t states = self->settings->state_count;
+    TERN_REQUIRE(scratch->ctx, count <= (size_t)(INT32_MAX / (1 + states)),
+                 "%zu perturbed terms are too many for %d lambda states", count, states);
     self->term_count = (int32_t)count;
     self->terms = tern_pool_upload(&self->pool, terms, count, sizeof *terms);
     return self->pool.status;
@@ -146,10 +167,11 @@ static tern_status load_exclusions(perturbation *self, tern_pool *scratch, const
             qsort(ranks + first[i], (size_t)(count - first[i]), sizeof *ranks, compare_ranks);
     }
     tern_pool *pool = &self->pool;
-    self->near.first_excluded = tern_pool_upload(pool, first, n + 1, sizeof *first);
-    self->near.excluded = tern_pool_upload(pool, ranks, (size_t)count, sizeof *ranks);
-    self->excluded_count = (int32_t)((next - pairs) / 2);
-    self->excluded = tern_pool_upload(pool, pairs, (size_t)(next - pairs), sizeof *pairs);
+    self->pairs.first_excluded = tern_pool_upload(pool, first, n + 1, sizeof *first);
+    self->pairs.excluded = tern_pool_upload(pool, ranks, (size_t)count, sizeof *ranks);
+    self->pairs.excluded_count = (int32_t)((next - pairs) / 2);
+    self->pairs.excluded_pairs =
+        tern_pool_upload(pool, pairs, (size_t)(next - pairs), sizeof *pairs);
     return pool->status;
 }
 
@@ -176,20 +198,24 @@ tern_status tern_load_perturbed_pairs(perturbation *self, tern_pool *scratch, co
         tern_pair_topology pairs = a->pairs;
         pairs.types = (state == STATE_A ? a : b)->pairs.types;
         TERN_TRY(tern_find_dispersion(scratch, model, &pairs, (int32_t)n, excluded,
-                                      &self->bulk.dispersion[state]));
+                                      &self->pairs.bulk.dispersion[state]));
     }
     tern_pool *pool = &self->pool;
     const int32_t tiles = (count + TILE_ATOMS - 1) / TILE_ATOMS;
-    const int32_t most_parts = min_int(MOST_PARTS, INT32_MAX / self->workspace->slots.capacity);
     self->view.atoms = tern_pool_upload(pool, atoms, n, sizeof *atoms);
-    self->near.table = tern_pool_upload(pool, table, side * side, sizeof *table);
-    self->near.type_count = (int32_t)side;
-    self->near.tiles = (perturbed_tiles){
-        count,
-        tiles,
-        tern_pool_upload(pool, perturbed, (size_t)count, sizeof *perturbed),
-        tern_pool_buffer(pool, (size_t)count, sizeof(tern_vec3)),
-        tern_pool_buffer(pool, 2 * (size_t)tiles, sizeof(tern_vec4)),
-        pool->ctx->backend == TERN_BACKEND_CUDA ? min_int(tiles, most_parts) : min_int(tiles, 1)};
+    self->pairs.table = tern_pool_upload(pool, table, side * side, sizeof *table);
+    self->pairs.type_count = (int32_t)side;
+    /* About as many as a compact group has neighbours. */
+    self->pairs.near_items = min_int(1024 + TILE_ATOMS * min_int(count, 512), (int32_t)n);
+    self->pairs.list =
+        (near_list){count,
+                    tiles,
+                    (tiles + TILE_GROUPS - 1) / TILE_GROUPS,
+                    tern_pool_upload(pool, perturbed, (size_t)count, sizeof *perturbed),
+                    tern_pool_buffer(pool, (size_t)count, sizeof(int32_t)),
+                    tern_pool_buffer(pool, (size_t)count, sizeof(tern_vec3)),
+                    tern_pool_buffer(pool, (size_t)tiles, sizeof(tern_vec4)),
+                    tern_pool_buffer(pool, 1, sizeof(tern_sum)),
+                    tern_pool_buffer(pool, n, sizeof(near_entry))};
     return load_exclusions(self, scratch, atoms, excluded);
 }

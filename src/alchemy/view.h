@@ -29,15 +29,21 @@ typedef struct alchemy_view {
     soft_constants soft;
     const atom_ends *atoms;
     alchemy_job job;
-    const double *lambdas;
+    const double *lambdas; /* the present row, and then the states */
     alchemy_sums *sums;
-    int32_t row; /* of `foreign` */
+    state_range states; /* whose energies are worked out */
 } alchemy_view;
 
-TERN_INLINE void pair_lambdas(const alchemy_view *v, float *lambdas)
+/* JOB_FOREIGN takes turns: at the present lambdas, and then at each of those states. */
+TERN_INLINE int32_t row_of(const alchemy_view *v, int32_t turn)
 {
-    lambdas[PART_COULOMB] = (float)v->lambdas[TERN_LAMBDA_COULOMB];
-    lambdas[PART_LJ] = (float)v->lambdas[TERN_LAMBDA_VDW];
+    return turn == 0 ? 0 : v->states.first + turn;
+}
+
+TERN_INLINE void pair_lambdas(const alchemy_view *v, int32_t row, float *lambdas)
+{
+    lambdas[PART_COULOMB] = (float)v->lambdas[row * TERN_LAMBDA_KINDS + TERN_LAMBDA_COULOMB];
+    lambdas[PART_LJ] = (float)v->lambdas[row * TERN_LAMBDA_KINDS + TERN_LAMBDA_VDW];
 }
 
 TERN_INLINE void add_capped(const alchemy_view *v, tern_sum *sum, double value)
@@ -79,15 +85,14 @@ TERN_INLINE tern_vec3 take_pair(const alchemy_view *v, const soft_terms *t, int3
     return vec3_scale(f, -1.0f);
 }
 
-/* `f` is the force on `slot`, and `slopes` is `curved` or `linear`. */
-TERN_INLINE void close_pairs(const alchemy_view *v, const pair_totals *totals, int32_t slot,
-                             tern_vec3 f, bool is_14, tern_sum *slopes)
+/* `slopes` is `curved` or `linear`. */
+TERN_INLINE void close_pairs(const alchemy_view *v, int32_t row, const pair_totals *totals,
+                             bool is_14, tern_sum *slopes)
 {
     if (v->job == JOB_FOREIGN) {
-        add_capped(v, v->sums->foreign + v->row, totals->tally[TALLY_FIRST]);
+        add_capped(v, v->sums->foreign + row, totals->tally[TALLY_FIRST]);
         return;
     }
-    slots_add_shared_force(&v->slots, slot, f);
     if (v->job != JOB_FORCES)
         tally_add(&v->slots, totals->tally, is_14 ? TERN_TERM_PAIR_14 : TERN_TERM_LJ,
                   is_14 ? TERN_TERM_COULOMB_14 : TERN_TERM_COULOMB);

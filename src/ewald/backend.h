@@ -50,9 +50,10 @@ struct tern_pme {
     tern_sum *solve_sums;
     int32_t pass_count;
     mesh_pass passes[MAX_PASSES];
-    tern_vec4 *weighted; /* per slot: the position and a pass's weight */
-    /* For the back end: the slots as the present pass sees them, and their largest charge. */
+    tern_vec4 *weighted; /* on a CPU, per slot: the position and a pass's weight */
+    /* For the back end: the present pass's slots, weights and largest charge. */
     tern_slots sources;
+    const float *source_weights;
     double largest_source;
 };
 

@@ -2,8 +2,6 @@
 #include "ewald/moments.h"
 #include "ewald/solve_kernels.h"
 
-TERN_CPU_MAP(weigh_slots)
-
 typedef struct request {
     tern_workspace *workspace;
     const tern_pme_options *options;
@@ -118,11 +116,7 @@ static tern_status run_pass(tern_pme *self, const tern_slots *slots, const mesh_
     const tern_pme_options *o = &self->options;
     self->sources = *slots;
     self->largest_source = pass->largest;
-    if (pass->weights) {
-        const weigh_slots_args weigh = {*slots, pass->weights, self->weighted};
-        TERN_TRY(TERN_RUN(self->pool.ctx, weigh_slots, &weigh, slots->count));
-        self->sources.xq = self->weighted;
-    }
+    self->source_weights = pass->weights;
     const solve_args solve = {
         slots->lattice,
         self->fft ? self->fft->spectrum : NULL,
@@ -147,8 +141,9 @@ double tern_pme_background(const tern_pme *self, double charge)
 
 tern_status tern_pme_expect_charges(tern_pme *self)
 {
-    self->weighted = tern_pool_buffer(&self->pool, (size_t)self->workspace->slots.capacity,
-                                      sizeof *self->weighted);
+    if (self->pool.ctx->backend == TERN_BACKEND_CPU)
+        self->weighted = tern_pool_buffer(&self->pool, (size_t)self->workspace->slots.capacity,
+                                          sizeof *self->weighted);
     return self->pool.status;
 }
 

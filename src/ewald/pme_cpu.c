@@ -126,8 +126,19 @@ static tern_status run_fused(mesh_task task)
     return TERN_OK;
 }
 
+static void weigh_sources(tern_pme *self)
+{
+    const tern_slots slots = self->sources;
+#pragma omp parallel for num_threads(self->pool.ctx->threads) schedule(static)
+    for (int32_t slot = 0; slot < slots.count; slot++)
+        self->weighted[slot] = weighed_slot(&slots, self->source_weights, slot);
+    self->sources.xq = self->weighted;
+}
+
 static tern_status run_pass(tern_pme *self, const solve_args *solve, const close_mesh_args *closing)
 {
+    if (self->source_weights)
+        weigh_sources(self);
     const mesh_task task = {.pme = self,
                             .state = self->private_state,
                             .solve = solve,

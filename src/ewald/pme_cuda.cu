@@ -11,7 +11,6 @@
 #include "gpu_utils/kernel.cuh"
 
 TERN_CUDA_SUM(solve, SOLVE_SUMS)
-TERN_CUDA_MAP(weigh_slots)
 TERN_CUDA_SUM(slab_moments, SLAB_MOMENTS)
 TERN_CUDA_MAP(slab_forces)
 TERN_CUDA_MAP(close_slab)
@@ -26,6 +25,7 @@ constexpr float ROUNDER = 12582912.0f;
 
 struct MeshArgs {
     tern_slots slots;
+    const float *weights; // per atom, or null for the charges
     int32_t size[3];
     int32_t tile_capacity;
     float scale; // integer steps per unit charge
@@ -78,6 +78,12 @@ __device__ __forceinline__ T *tile_values()
 {
     extern __shared__ int4 dynamic_tile[];
     return reinterpret_cast<T *>(dynamic_tile);
+}
+
+__device__ __forceinline__ tern_vec4 own_source(const MeshArgs &a)
+{
+    return a.weights ? weighed_slot(&a.slots, a.weights, thread_index())
+                     : a.slots.xq[thread_index()];
 }
 
 __device__ __forceinline__ int warp_min(int value)
@@ -263,7 +269,7 @@ __global__ void __launch_bounds__(CELL_SLOTS) spread_kernel(const __grid_constan
 {
     using Layout = std::conditional_t<Order == 4, BrickLayout, PlainLayout>;
     await_predecessor();
-    const tern_vec4 xq = a.slots.xq[thread_index()];
+    const tern_vec4 xq = own_source(a);
     const tern_triangular inverse = a.slots.lattice->inverse;
     const mesh_place place = mesh_locate(&inverse, a.size, vec3_of(xq));
     const bool active = xq.w != 0.0f;
@@ -346,7 +352,7 @@ __global__ void __launch_bounds__(CELL_SLOTS)
                   const __grid_constant__ close_mesh_args closing)
 {
     const TileBounds bounds = a.bounds[blockIdx.x];
-    const tern_vec4 xq = a.slots.xq[thread_index()];
+    const tern_vec4 xq = own_source(a);
     const tern_triangular inverse = a.slots.lattice->inverse;
     const Tile tile = {{bounds.start[0], bounds.start[1], bounds.start[2]},
                        {bounds.extent[0], bounds.extent[1], bounds.extent[2]}};
@@ -443,10 +449,15 @@ MeshArgs arguments(const tern_pme *self)
 {
     const CudaMesh &mesh = *static_cast<const CudaMesh *>(self->private_state);
     const int32_t *size = self->options.mesh;
-    return {self->sources,       {size[0], size[1], size[2]},
-            tile_capacity(self), charge_scale(self, mesh.window_peak),
-            mesh.charges,        mesh.potential,
-            mesh.bounds,         self->influence_box,
+    return {self->sources,
+            self->source_weights,
+            {size[0], size[1], size[2]},
+            tile_capacity(self),
+            charge_scale(self, mesh.window_peak),
+            mesh.charges,
+            mesh.potential,
+            mesh.bounds,
+            self->influence_box,
             self->window};
 }
 

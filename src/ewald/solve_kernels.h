@@ -105,18 +105,12 @@ TERN_INLINE void solve_item(const solve_args *a, int32_t point, double *sums)
 }
 TERN_KERNEL(solve);
 
-typedef struct weigh_slots_args {
-    tern_slots slots;
-    const float *weights; /* per atom */
-    tern_vec4 *weighted;  /* per slot */
-} weigh_slots_args;
-
-TERN_INLINE void weigh_slots_item(const weigh_slots_args *a, int32_t slot)
+/* A slot's position, with its atom's weight in place of the charge. */
+TERN_INLINE tern_vec4 weighed_slot(const tern_slots *slots, const float *weights, int32_t slot)
 {
-    const int32_t atom = a->slots.atom[slot];
-    a->weighted[slot] = vec4(slots_position(&a->slots, slot), atom < 0 ? 0.0f : a->weights[atom]);
+    const int32_t atom = slots->atom[slot];
+    return vec4(slots_position(slots, slot), atom < 0 ? 0.0f : weights[atom]);
 }
-TERN_KERNEL(weigh_slots);
 
 typedef struct close_mesh_args {
     tern_slots slots;

@@ -316,7 +316,7 @@ static tern_status settle_start(tern_engine *self, tern_pool *scratch)
         TERN_TRY(tern_steering_start(self->steering, self->x));
     TERN_TRY(tern_motion_kinetic_energy(self->heat_groups, self->v,
                                         self->state->kinetic[(self->schedule.first_step + 1) % 2]));
-    return tern_nbnxm_search(self->forces->nbnxm, self->x);
+    return tern_forces_search(self->forces, self->x, true);
 }
 
 static tern_status take_input(tern_engine *self, const tern_run_input *given)

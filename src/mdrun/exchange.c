@@ -52,14 +52,14 @@ static tern_status try_step(md_loop *loop)
     plan &= ~(step_plan)(PLAN_WRITE | PLAN_SITES_IN_UPDATE | PLAN_SLOPES | PLAN_FOREIGN);
     plan |= perturbed ? PLAN_SLOPES | PLAN_FOREIGN : 0;
     if (perturbed)
-        perturbed->states = (state_range){0, loop->given->alchemy->state_count};
+        perturbed->view.states = (state_range){0, loop->given->alchemy->state_count};
     for (int64_t before = -1; before != loop->rewinds;) {
         before = loop->rewinds;
         TERN_TRY(tern_engine_queue(e, &plan, 1, NULL));
         TERN_TRY(tern_loop_catch_up(loop));
     }
     if (perturbed)
-        perturbed->states = reported_states(loop->given->alchemy);
+        perturbed->view.states = reported_states(loop->given->alchemy);
     TERN_TRY(read_row(loop));
     return tern_engine_restore(e, &loop->step);
 }

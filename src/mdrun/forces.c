@@ -90,7 +90,7 @@ static tern_status build(void *object, tern_pool *scratch, const void *arguments
         TERN_TRY(tern_vsites_create(self->workspace, s->vsite_count, s->vsites, &self->vsites));
     prepare_field(self, p);
     return p->alchemy ? tern_perturbation_create(self->workspace, r->input, &r->model->pairs,
-                                                 self->pme, &self->perturbed)
+                                                 r->lists, self->pme, &self->perturbed)
                       : TERN_OK;
 }
 
@@ -121,6 +121,12 @@ tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
 void tern_forces_destroy(run_forces *self)
 {
     tern_object_destroy(&forces_class, self);
+}
+
+tern_status tern_forces_search(const run_forces *self, const tern_vec3 *x, bool blocking)
+{
+    TERN_TRY((blocking ? tern_nbnxm_search : tern_nbnxm_search_async)(self->nbnxm, x));
+    return self->perturbed ? tern_perturbation_search(self->perturbed) : TERN_OK;
 }
 
 static tern_status add_field(const run_forces *self, tern_step step)
@@ -188,6 +194,11 @@ tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, te
             TERN_TRY(perturbed ? tern_perturbation_add_mesh(perturbed)
                                : tern_pme_compute(pme, flags));
         TERN_TRY(self->lj_pme ? tern_pme_compute(self->lj_pme, flags) : TERN_OK);
+        TERN_TRY(tern_branch_close(ctx));
+    }
+    if (uses_second_mesh(perturbed)) {
+        TERN_TRY(tern_branch_open(ctx, BRANCH_BIASES));
+        TERN_TRY(tern_perturbation_add_second_mesh(perturbed));
         TERN_TRY(tern_branch_close(ctx));
     }
     if (self->bonded || self->has_field || self->slab || self->custom_count || perturbed) {

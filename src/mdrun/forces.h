@@ -44,6 +44,9 @@ tern_status tern_forces_create(const tern_pbc *pbc, const tern_run_input *input,
                                run_forces **out);
 void tern_forces_destroy(run_forces *self);
 
+/* As tern_nbnxm_search() or, unless `blocking`, tern_nbnxm_search_async(), for all lists. */
+tern_status tern_forces_search(const run_forces *self, const tern_vec3 *x, bool blocking);
+
 /* Queues all forces at the workspace's positions, which are those of `x`. It heeds PLAN_PRUNE,
  * PLAN_ENERGY, PLAN_SITES_IN_UPDATE, PLAN_PAIRS_BEFORE_SITES, PLAN_WRITE_BIASES, PLAN_SLOPES and
  * PLAN_FOREIGN, and joins the branches. With PLAN_KINETIC, the energies are complete only if the
@@ -52,7 +55,7 @@ void tern_forces_destroy(run_forces *self);
 tern_status tern_forces_add(run_forces *self, step_plan plan, tern_step step, tern_vec3 *x,
                             run_timer *timer);
 
-/* What runs beside the pair forces. */
+/* What runs beside the pair forces. A perturbation's second mesh follows the biases. */
 enum { BRANCH_MESH, BRANCH_SHORT, BRANCH_COUPLING, BRANCH_BIASES };
 
 /* A GPU works while the host goes on, so there the host's time says nothing about a stage. */

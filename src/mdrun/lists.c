@@ -56,8 +56,15 @@ tern_status tern_choose_lists(tern_engine *self, const engine_request *request)
         /* An input that searches at every step is taken to mean it. */
         options.search_interval = interval == 0 && p->every.search == 1 ? 1 : interval;
         self->list_temperature = temperature;
-        return tern_verlet_choose(ctx, &options, &input->system, &input->box, input->x,
-                                  &self->lists);
+        tern_pool scratch = tern_pool_of(ctx);
+        tern_system system = input->system;
+        tern_status status =
+            p->alchemy ? tern_take_stronger(&scratch, p->alchemy, &system) : TERN_OK;
+        if (status == TERN_OK)
+            status =
+                tern_verlet_choose(ctx, &options, &system, &input->box, input->x, &self->lists);
+        tern_pool_clear(&scratch);
+        return status;
     }
     TERN_REQUIRE(ctx, interval == 0 || interval == p->every.search,
                  "-nstlist needs a positive verlet-buffer-tolerance and a temperature, to choose "

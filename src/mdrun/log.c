@@ -130,7 +130,7 @@ static void describe_alchemy(run_log *log, const tern_engine *e)
                                                          "vdw", "bonded", "restraint"};
     const perturbation *p = e->forces->perturbed;
     print(log,
-          "Perturbed:     %d atoms and %d bonded terms\nLambda:       ", p->near.tiles.atom_count,
+          "Perturbed:     %d atoms and %d bonded terms\nLambda:       ", p->pairs.list.atom_count,
           p->term_count);
     for (int kind = 0; kind < TERN_LAMBDA_KINDS; kind++)
         print(log, "%s %s %g", kind ? "," : "", names[kind],

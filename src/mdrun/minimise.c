@@ -111,7 +111,7 @@ static tern_status queue_round(const minimiser *m, const descent_args *a, bool b
     if (forces->vsites)
         TERN_TRY(tern_vsites_construct(forces->vsites, e->x, NULL, 0.0));
     begin_stage(ctx, &e->timer, ACTIVITY_SEARCH);
-    TERN_TRY((blocking ? tern_nbnxm_search : tern_nbnxm_search_async)(forces->nbnxm, e->x));
+    TERN_TRY(tern_forces_search(forces, e->x, blocking));
     TERN_TRY(tern_forces_add(forces, PLAN_ENERGY, (tern_step){NULL, 0}, e->x, &e->timer));
     TERN_TRY(tern_workspace_take_forces(forces->workspace, a->f));
     if (m->constrained)
@@ -259,7 +259,7 @@ static tern_status descend(minimiser *m)
         const bool stuck = known.rounds > 0 && known.rounds == rounds_seen;
         const tern_status status = stuck ? tern_context_wait(ctx) : TERN_OK;
         if (status == TERN_ERR_OVERFLOW) {
-            TERN_TRY(tern_nbnxm_search(m->engine->forces->nbnxm, m->args.x));
+            TERN_TRY(tern_forces_search(m->engine->forces, m->args.x, true));
         } else {
             TERN_TRY(status);
         }

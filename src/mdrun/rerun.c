@@ -36,7 +36,7 @@ static tern_status evaluate(md_loop *loop, const tern_frame *in)
     timer_switch(&e->timer, ACTIVITY_SEARCH);
     TERN_TRY(tern_pbc_set_box(e->pbc, &in->box));
     TERN_TRY(tern_copy(ctx, e->x, in->x, in->atom_count * sizeof *in->x));
-    TERN_TRY(tern_nbnxm_search(e->forces->nbnxm, e->x));
+    TERN_TRY(tern_forces_search(e->forces, e->x, true));
     timer_switch(&e->timer, ACTIVITY_LAUNCH);
     TERN_TRY(tern_engine_send_state(e, plan, frame));
     TERN_TRY(loop->link ? tern_link_before_frame(loop->link, in->step) : TERN_OK);

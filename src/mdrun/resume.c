@@ -184,7 +184,7 @@ static tern_status rebuild_lists(tern_engine *e, const tern_cpt *cpt)
     if (!usable)
         return TERN_OK;
     TERN_TRY(load_configuration(e, boxes[AT_SEARCH], x[AT_SEARCH]));
-    TERN_TRY(tern_nbnxm_search(e->forces->nbnxm, e->x));
+    TERN_TRY(tern_forces_search(e->forces, e->x, true));
     TERN_TRY(tern_remember_list(e, PLAN_SEARCH));
     TERN_TRY(load_configuration(e, boxes[AT_PRUNING], x[AT_PRUNING]));
     TERN_TRY(tern_nbnxm_prune(e->forces->nbnxm));

@@ -45,7 +45,7 @@ static tern_status search(tern_engine *e, int32_t offset)
     begin(e, ACTIVITY_SEARCH);
     TERN_TRY(tern_engine_snapshot(e, offset));
     TERN_TRY(wrap(e));
-    return tern_nbnxm_search_async(e->forces->nbnxm, e->x);
+    return tern_forces_search(e->forces, e->x, false);
 }
 
 tern_status tern_engine_send_state(tern_engine *e, step_plan plan, output_frame *frame)
@@ -308,6 +308,6 @@ tern_status tern_engine_rewind(tern_engine *self, int64_t *step)
 {
     TERN_TRY(tern_engine_restore(self, step));
     TERN_TRY(wrap(self));
-    TERN_TRY(tern_nbnxm_search(self->forces->nbnxm, self->x));
+    TERN_TRY(tern_forces_search(self->forces, self->x, true));
     return tern_engine_restore(self, step);
 }

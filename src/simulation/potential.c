@@ -106,7 +106,7 @@ static tern_status load_positions(tern_potential *self, const tern_vec3 *x)
     self->listed = self->now;
     self->listed.x.values = self->listed_x;
     TERN_TRY(tern_copy(ctx, self->listed_x, self->x, bytes));
-    return tern_nbnxm_search(forces->nbnxm, self->x);
+    return tern_forces_search(forces, self->x, true);
 }
 
 tern_status tern_potential_compute(tern_potential *self, const tern_vec3 *x,

@@ -130,6 +130,42 @@ TEST_P(Alchemy, ScatteredAtomsInATiltedCellMissNoPair)
     expect_plain_ends();
 }
 
+// There are more tiles than an entry of the list has bits.
+TEST_P(Alchemy, ThousandsOfPerturbedAtomsMissNoPair)
+{
+    input = *tern_tpr_input(tpr), settings.alchemy = &alchemy;
+    x.assign(input.x, input.x + input.system.atom_count), input.x = x.data();
+    std::vector<float> charges(input.system.charges, input.system.charges + x.size());
+    for (float &q : charges)
+        q *= 0.7f;
+    tern_system b = input.system;
+    b.charges = charges.data(), alchemy.b = &b;
+    expect_plain_ends();
+}
+
+// Under a plain cut-off, a missed pair would be a force of tens of kJ/(mol nm).
+TEST_P(Alchemy, ALoneAtomMissesNoPairBetweenSearches)
+{
+    prepare("coulombtype = PME", "coulombtype = reaction-field\nepsilon-rf = 1\ngen-vel = yes\n"
+                                 "gen-seed = 1\ngen-temp = 300");
+    const size_t atom = 9;
+    std::vector<float> charges(input.system.charges, input.system.charges + x.size());
+    charges[atom] *= 0.9f;
+    tern_system b = input.system;
+    b.charges = charges.data(), alchemy.b = &b;
+    options.search_interval = 100, settings.step_count = 299;
+    every.positions = every.forces = 33;
+    ok(run());
+    const std::vector<TrrFrame> frames = trajectory();
+    ASSERT_GE(frames.size(), 10u);
+    for (const TrrFrame &frame : frames) {
+        std::copy(frame.x.begin(), frame.x.end(), x.begin());
+        const tern_vec3 ours = frame.f[atom], fresh = evaluate(input).f[atom];
+        EXPECT_LT(std::hypot(ours.x - fresh.x, ours.y - fresh.y, ours.z - fresh.z), 0.1)
+            << frame.step;
+    }
+}
+
 TEST_P(Alchemy, SlopesAreFiniteDifferencesOfLambda)
 {
     for (const int32_t power : {1, 2}) {
@@ -161,7 +197,8 @@ TEST_P(Alchemy, ForcesAndVirialAreFiniteDifferences)
             p.y *= float(1 + d);
         input.box.yy *= float(1 + d);
     };
-    EXPECT_NEAR(2 * middle.o.virial[TERN_YY], slope(1e-3, stretch), 5);
+    // Rounding gives the difference an error of about 0.004 over the width.
+    EXPECT_NEAR(2 * middle.o.virial[TERN_YY], slope(3e-3, stretch), 5);
 }
 
 TEST_P(Alchemy, GroupsAddUpToTheTerms)
