@@ -2,6 +2,7 @@
 
 conformers.py quality FILE...   success, stereochemistry and coverage of 100 molecules
 conformers.py speed FILE...     conformers per second for the same, against RDKit on all cores
+conformers.py nvmolkit FILE...  the same against nvMolKit, which must be installed
 conformers.py kernels FILE...   energies and gradients of 1,000 conformers of 60 to 80 atoms
 """
 
@@ -131,6 +132,25 @@ def speed(molecules: list[Mol], count: int = 100, share: int = 25) -> None:
             print(f"Tern, {how}: {ours:.0f} conformers/s; ratio {ours / theirs:.1f}")
 
 
+def nvmolkit(molecules: list[Mol], count: int = 100) -> None:
+    """It has all cores, and each of its settings one run."""
+    from nvmolkit.embedMolecules import EmbedMolecules
+    from nvmolkit.types import HardwareOptions, PrecisionMode
+
+    how = rdDistGeom.ETKDGv3()
+    EmbedMolecules(list(map(Chem.Mol, molecules)), how, 1)
+    print(f"Tern: {np.median([rate(molecules, count, None) for _ in range(3)]):.0f} conformers/s")
+    for precision, (size, batches), random in itertools.product(
+        ("SINGLE", "FULL"), ((500, 8), (1250, 8)), (False, True)
+    ):
+        hardware = HardwareOptions(CORES, batchSize=size, batchesPerGpu=batches)
+        how.useRandomCoords, arithmetic = random, getattr(PrecisionMode, precision)
+        copies, began = list(map(Chem.Mol, molecules)), time.perf_counter()
+        EmbedMolecules(copies, how, count, hardwareOptions=hardware, precision=arithmetic)
+        theirs = sum(m.GetNumConformers() for m in copies) / (time.perf_counter() - began)
+        print(f"nvMolKit, {precision}, {batches} batches of {size}, {random=}: {theirs:.0f}")
+
+
 def time_kernels(batch: Batch) -> None:
     """Milliseconds of a call and a wait, in double precision, on arrays that are on the device."""
     context = Context(place_named("auto"))
@@ -161,7 +181,8 @@ def kernels(molecules: list[Mol]) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or sys.argv[1] not in ("quality", "speed", "kernels"):
+    modes = {mode.__name__: mode for mode in (quality, speed, nvmolkit, kernels)}
+    if len(sys.argv) < 3 or sys.argv[1] not in modes:
         sys.exit(__doc__)
     rdBase.DisableLog("rdApp.warning")
     mode, files = sys.argv[1], sys.argv[2:]
@@ -170,4 +191,4 @@ if __name__ == "__main__":
     print(
         f"{len(sizes)} molecules of {min(sizes)} to {max(sizes)} atoms, mean {np.mean(sizes):.0f}"
     )
-    {"quality": quality, "speed": speed, "kernels": kernels}[mode](chosen)
+    modes[mode](chosen)
