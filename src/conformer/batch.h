@@ -9,7 +9,7 @@
 
 enum {
     ROW_UNIT = 16,    /* a molecule's `pitch` is its atoms, rounded up to this */
-    HISTORY = 8,      /* steps that L-BFGS remembers */
+    HISTORY = 6,      /* steps that L-BFGS remembers */
     NEAR_VECTORS = 4, /* of four rows each, in a team's fastest memory */
     FAR_VECTORS = 2 + 2 * HISTORY
 };

@@ -8,6 +8,9 @@
 
 #include "conformer/terms.h"
 
+/* A branch saves a root only in double precision. Otherwise it holds up the next loads. */
+#define SKIPS_PAIRS (TERN_ON_DEVICE && sizeof(real) == sizeof(double))
+
 typedef struct energy_form {
     tern_stage_kind kind;
     real basin, chiral_weight, fourth_weight;
@@ -29,7 +32,7 @@ TERN_INLINE const real *bounds_of(const team *t, int32_t atom, int32_t partner)
 TERN_INLINE atom_sums with_pair(atom_sums sums, real energy, real slope, point d, real dw)
 {
     const atom_sums more = {sums.energy + energy, combine(sums.slope, slope, d),
-                            sums.fourth + slope * dw};
+                            fused(slope, dw, sums.fourth)};
     return more;
 }
 
@@ -55,10 +58,10 @@ TERN_INLINE atom_sums soft_pair(const team *t, int32_t i, int32_t j, atom_sums s
     const real low = bounds[0], high = bounds[t->molecule.pitch * t->molecule.pitch];
     const point d = minus(point_of(t, t->x, i), point_of(t, t->x, j));
     const real d2 = dot(d, d) + TINY;
-    if (TERN_ON_DEVICE && (low < 0 || (d2 >= low * low && d2 <= high * high)))
+    if (SKIPS_PAIRS && (low < 0 || (d2 >= low * low && d2 <= high * high)))
         return sums;
-    const real length = root(d2), off = low < 0 ? 0 : excess(length, low, high);
-    return with_pair(sums, constant / 4 * off * off, constant * off / length, d, 0);
+    const real inverse = inverse_root(d2), off = low < 0 ? 0 : excess(d2 * inverse, low, high);
+    return with_pair(sums, constant / 4 * off * off, constant * off * inverse, d, 0);
 }
 
 TERN_INLINE atom_sums stiff_pairs(const team *t, int32_t i, int32_t part, atom_sums sums)
@@ -113,8 +116,11 @@ TERN_INLINE real set_pairs(const team *t, const energy_form *form, bool slopes)
             for (int32_t j = part; j < count; j += ROW_PARTS)
                 sums = dg_pair(t, form->basin, i, j, sums);
         else
-            for (int32_t j = part; j < count; j += ROW_PARTS)
-                sums = soft_pair(t, i, j, sums);
+            for (int32_t j = part; j < count; j += ROW_UNIT) {
+                TERN_UNROLL
+                for (int k = 0; k < ROW_UNIT; k += ROW_PARTS)
+                    sums = soft_pair(t, i, j + k, sums);
+            }
         energy += close_atom(t, form, slopes, i, part, sums);
     }
     return energy;

@@ -40,26 +40,37 @@ TERN_INLINE void remember(team *t, search_state *s)
     s->inverses[slot] = 1 / sums[0], s->scale = sums[0] / sums[1];
 }
 
+TERN_INLINE int32_t slot_of(const search_state *s, int32_t age)
+{
+    return (s->remembered - 1 - age) % HISTORY;
+}
+
 /* Keeps the present point. A step moves the atoms by at most 1 Å, as a root mean square. */
 TERN_INLINE void choose_direction(team *t, search_state *s)
 {
     const int32_t count = min_int(s->remembered, HISTORY);
-    real *d = t->direction, weights[HISTORY];
-    team_scale(t, far_vector(t, KEPT_X), 1, t->x);
-    team_scale(t, far_vector(t, KEPT_GRADIENT), 1, t->gradient);
-    team_scale(t, d, -1, t->gradient);
-    for (int32_t age = 0; age < count; age++) {
-        const int32_t slot = (s->remembered - 1 - age) % HISTORY;
-        weights[age] = s->inverses[slot] * team_dot(t, far_vector(t, FIRST_STEP + slot), d);
-        team_combine(t, d, d, -weights[age], far_vector(t, FIRST_CHANGE + slot));
+    real *d = t->direction, *x = far_vector(t, KEPT_X), *gradient = far_vector(t, KEPT_GRADIENT);
+    VECTORISED()
+    EACH_ELEMENT (t, k)
+        x[k] = t->x[k], gradient[k] = t->gradient[k], d[k] = -t->gradient[k];
+    /* Each pass adds what the last one found, and takes the next product. */
+    const real *added = t->gradient;
+    real factor = 0, weights[HISTORY];
+    ROLLED
+    for (int32_t turn = 0; turn <= 2 * count; turn++) {
+        const bool back = turn < count;
+        const int32_t age = back ? turn : 2 * count - 1 - turn, slot = slot_of(s, age);
+        const real *step = far_vector(t, FIRST_STEP + slot);
+        const real *change = far_vector(t, FIRST_CHANGE + slot);
+        s->slope = team_combine_dot(t, d, factor, added, turn == count ? s->scale : 1,
+                                    back      ? step
+                                    : age < 0 ? t->gradient
+                                              : change);
+        if (back)
+            weights[age] = s->inverses[slot] * s->slope, factor = -weights[age], added = change;
+        else if (age >= 0)
+            factor = weights[age] - s->inverses[slot] * s->slope, added = step;
     }
-    team_scale(t, d, s->scale, d);
-    for (int32_t age = count - 1; age >= 0; age--) {
-        const int32_t slot = (s->remembered - 1 - age) % HISTORY;
-        const real undone = s->inverses[slot] * team_dot(t, far_vector(t, FIRST_CHANGE + slot), d);
-        team_combine(t, d, d, weights[age] - undone, far_vector(t, FIRST_STEP + slot));
-    }
-    s->slope = team_dot(t, d, t->gradient);
     s->step = smaller(1, root((real)t->molecule.atom_count / (team_dot(t, d, d) + TINY)));
 }
 

@@ -18,12 +18,15 @@ typedef float real;
 #define TINY ((real)1e-18)
 
 #ifdef __CUDACC__
-#define VECTORISED(...)
+#define VECTORISED(...) TERN_ROLLED
+#define ROLLED TERN_ROLLED
 #else
 #define VECTORISED(...) TERN_OMP(simd __VA_ARGS__)
+#define ROLLED
 #endif
 
-/* A block's size is fixed, since the order of a conformer's sums depends on it. */
+/* A block's size is fixed, since the order of a conformer's sums depends on it. Half the size does
+ * 15% more in a large batch, but a conformer then takes half as long again. */
 enum { TEAM_THREADS = 128, TEAM_WARPS = 4, MOST_SUMS = 4 };
 enum { TEAM_SIZE = TERN_ON_DEVICE ? TEAM_THREADS : 1, ROW_PARTS = TERN_ON_DEVICE ? 4 : 1 };
 
@@ -46,6 +49,24 @@ typedef struct team {
 TERN_INLINE real root(real x)
 {
     return REAL_FUNCTION(sqrt)(x);
+}
+
+TERN_INLINE real fused(real a, real b, real c)
+{
+#if TERN_ON_DEVICE || defined(__FMA__)
+    return REAL_FUNCTION(fma)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+TERN_INLINE real inverse_root(real x)
+{
+#if TERN_ON_DEVICE
+    return REAL_FUNCTION(rsqrt)(x);
+#else
+    return 1 / root(x);
+#endif
 }
 
 TERN_INLINE real size_of(real x)
@@ -108,8 +129,9 @@ TERN_INLINE real team_dot(team *t, const real *a, const real *b)
 {
 #if TERN_ON_DEVICE
     real sum = 0;
+    TERN_ROLLED
     EACH_ELEMENT (t, k)
-        sum += a[k] * b[k];
+        sum = fused(a[k], b[k], sum);
     return team_total(t, sum);
 #else
     /* OpenMP's reduction would add the lanes one after the other. */
@@ -130,7 +152,22 @@ TERN_INLINE void team_combine(const team *t, real *to, const real *a, real facto
 {
     VECTORISED()
     EACH_ELEMENT (t, k)
-        to[k] = a[k] + factor * b[k];
+        to[k] = fused(factor, b[k], a[k]);
+}
+
+/* Makes `d` into scale (d + factor a), and returns its product with `b`. */
+TERN_INLINE real team_combine_dot(team *t, real *d, real factor, const real *a, real scale,
+                                  const real *b)
+{
+    real sum = 0;
+    VECTORISED()
+    EACH_ELEMENT (t, k) {
+        const real other = b[k], made = scale * fused(factor, a[k], d[k]);
+        d[k] = made;
+        if (TERN_ON_DEVICE)
+            sum = fused(made, other, sum);
+    }
+    return TERN_ON_DEVICE ? team_total(t, sum) : team_dot(t, d, b);
 }
 
 TERN_INLINE void team_scale(const team *t, real *to, real factor, const real *from)
@@ -153,13 +190,14 @@ TERN_INLINE point point_of(const team *t, const real *vector, int32_t atom)
 
 TERN_INLINE point combine(point a, real factor, point b)
 {
-    const point p = {a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z};
+    const point p = {fused(factor, b.x, a.x), fused(factor, b.y, a.y), fused(factor, b.z, a.z)};
     return p;
 }
 
 TERN_INLINE point minus(point a, point b)
 {
-    return combine(a, -1, b);
+    const point p = {a.x - b.x, a.y - b.y, a.z - b.z};
+    return p;
 }
 
 TERN_INLINE point scaled(real factor, point a)
@@ -170,7 +208,7 @@ TERN_INLINE point scaled(real factor, point a)
 
 TERN_INLINE real dot(point a, point b)
 {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
+    return fused(a.x, b.x, fused(a.y, b.y, a.z * b.z));
 }
 
 TERN_INLINE point cross(point a, point b)
@@ -182,7 +220,7 @@ TERN_INLINE point cross(point a, point b)
 /* Returns one over the length that it had. */
 TERN_INLINE real normalise(point *a)
 {
-    const real inverse = 1 / root(dot(*a, *a) + TINY);
+    const real inverse = inverse_root(dot(*a, *a) + TINY);
     *a = scaled(inverse, *a);
     return inverse;
 }
