@@ -127,6 +127,14 @@ static inline bool is_dynamic(const tern_parameters *p)
            p->integrator != TERN_INTEGRATOR_CONJUGATE_GRADIENT;
 }
 
+/* So that a run has the pressure that GROMACS gives it. */
+static inline uint32_t dispersion_flags(int chosen, tern_modifier modifier)
+{
+    const bool tabulated =
+        chosen & TERN_DISPERSION_PRESSURE && modifier == TERN_MODIFIER_POTENTIAL_SWITCH;
+    return (uint32_t)chosen | (tabulated ? TERN_DISPERSION_TABULATED : 0);
+}
+
 /* Takes the meaning of coulombtype, once the model has its epsilon-rf. */
 static inline void set_coulomb_type(tern_pair_model *m, int meaning)
 {

@@ -89,7 +89,7 @@ static void read_pair_model(tern_cursor *c, tern_pair_model *m)
     m->lj_modifier = (tern_modifier)choose(c, &vdw_modifier_option);
     m->lj_switch = tern_cursor_real(c, "rvdw-switch");
     m->lj_cutoff = tern_cursor_real(c, "rvdw");
-    m->dispersion = (uint32_t)choose(c, &dispcorr_option);
+    m->dispersion = dispersion_flags(choose(c, &dispcorr_option), m->lj_modifier);
     m->epsilon_r = tern_cursor_real(c, "epsilon-r");
     m->epsilon_rf = tern_cursor_real(c, "epsilon-rf");
     tern_cursor_skip(c, 0, 1); /* table-extension */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mdlib/update_queries.h"
+#include "nbnxm/pair_constants.h"
 #include "topology/sites.h"
 
 static tern_status flush(run_log *log)
@@ -50,6 +51,19 @@ static void describe_mesh(run_log *log, const char *name, const tern_pme_options
           o->mesh[1], o->mesh[2], o->order, p->mesh[0], p->mesh[1], p->mesh[2], p->mesh_order);
 }
 
+static void describe_table_error(run_log *log, const tern_pair_model *model)
+{
+    tern_pair_model exact = *model;
+    exact.dispersion &= ~(uint32_t)TERN_DISPERSION_TABULATED;
+    const double share = tern_pair_dispersion(model, 1.0, 1.0, 0.0).virial_volume /
+                         tern_pair_dispersion(&exact, 1.0, 1.0, 0.0).virial_volume;
+    if (fabs(share - 1.0) > 1e-3)
+        print(log,
+              "               As in GROMACS, its pressure is off by %.1f%%; a wider switch has "
+              "less\n",
+              100.0 * fabs(share - 1.0));
+}
+
 static void describe_interactions(run_log *log, const tern_engine *e)
 {
     static const char *const coulomb[] = {"plain cut-off", "reaction field", "PME"};
@@ -62,6 +76,8 @@ static void describe_interactions(run_log *log, const tern_engine *e)
     const run_forces *f = e->forces;
     print(log, "Lennard-Jones: %s at %g nm%s%s\n", modifiers[model->lj_modifier], model->lj_cutoff,
           meshes[model->lj_mesh], model->dispersion ? ", with dispersion correction" : "");
+    if (model->dispersion & TERN_DISPERSION_PRESSURE)
+        describe_table_error(log, model);
     print(log, "Coulomb:       %s, %g nm", coulomb[model->coulomb], model->coulomb_cutoff);
     if (f->pme && model->split.kind == TERN_SPLIT_GAUSSIAN)
         print(log, ", Ewald coefficient %g /nm", model->split.coefficient);

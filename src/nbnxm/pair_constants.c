@@ -261,7 +261,7 @@ static tern_status check_model(tern_context *ctx, const tern_pair_model *m)
                      (unsigned)m->coulomb_modifier <= TERN_MODIFIER_SHIFT &&
                      (unsigned)m->lj_modifier <= TERN_MODIFIER_POTENTIAL_SWITCH &&
                      (unsigned)m->lj_mesh <= TERN_LJ_MESH_LORENTZ_BERTHELOT &&
-                     m->dispersion < 2 * TERN_DISPERSION_REPULSION,
+                     m->dispersion < 2 * TERN_DISPERSION_TABULATED,
                  "the pair model has an unknown Coulomb form, modifier, mesh or dispersion flag");
     TERN_REQUIRE(
         ctx, m->lj_cutoff >= 0.01 && m->lj_cutoff <= m->coulomb_cutoff && m->coulomb_cutoff <= 1e3,
@@ -346,6 +346,28 @@ static double missing_power(const tern_pair_model *model, int p, double *at_zero
     return 4.0 * TERN_PI / 3.0 * (p * moment - step);
 }
 
+/* GROMACS integrates a table with 500 points to the nm, whose last interval holds a tangent instead
+ * of the potential. This is what that adds to the virial. The table cannot resolve a switch that
+ * begins within that interval, and such a one stays exact. */
+static double table_virial(const tern_pair_model *model, int p)
+{
+    const double rc = model->lj_cutoff, width = 0.002, nudge = 1e-7;
+    const double end = width * floorf((float)rc * 500.0f), start = end - width;
+    if (!(model->dispersion & TERN_DISPERSION_TABULATED) ||
+        model->lj_modifier != TERN_MODIFIER_POTENTIAL_SWITCH || model->lj_switch >= start)
+        return 0.0;
+    const double first = tern_pair_power(model, p, start), middle = 0.5 * (start + rc);
+    const double force =
+        (tern_pair_power(model, p, start - nudge) - tern_pair_power(model, p, start + nudge)) /
+        (2.0 * nudge);
+    /* The force times r^3 from there on: by parts and Simpson's rule, and then the tangent's. */
+    const double exact =
+        first * pow(start, 3) +
+        0.5 * (rc - start) *
+            (first * start * start + 4.0 * tern_pair_power(model, p, middle) * middle * middle);
+    return -2.0 * TERN_PI * (exact - force * (pow(end, 4) - pow(start, 4)) / 4.0);
+}
+
 dispersion_terms tern_pair_dispersion(const tern_pair_model *model, double atom_count, double c6,
                                       double c12)
 {
@@ -354,6 +376,7 @@ dispersion_terms tern_pair_dispersion(const tern_pair_model *model, double atom_
     for (int k = 0; k < 2 && model->dispersion; k++) {
         double at_zero, virial;
         const double integral = missing_power(model, 6 * (k + 1), &at_zero, &virial);
+        virial += table_virial(model, 6 * (k + 1));
         const double weight = 0.5 * atom_count * weights[k];
         if (model->dispersion & TERN_DISPERSION_ENERGY) {
             terms.energy -= weight * at_zero; /* an atom is not its own neighbour */

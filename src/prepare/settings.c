@@ -101,7 +101,6 @@ static void read_lennard_jones(preparer *p, tern_pair_model *m)
     m->lj_modifier = (tern_modifier)mdp_choice(p, &vdw_modifier_option);
     m->lj_switch = mdp_real(p, "rvdw-switch", 0.0);
     m->lj_cutoff = mdp_real(p, "rvdw", 1.0);
-    m->dispersion = (uint32_t)mdp_choice(p, &dispcorr_option);
     m->lj_mesh_tolerance = mdp_real(p, "ewald-rtol-lj", 0.001);
     const bool shifts = tern_mdp_is(p, "vdwtype", "shift");
     if (shifts || tern_mdp_is(p, "vdwtype", "switch")) {
@@ -111,6 +110,7 @@ static void read_lennard_jones(preparer *p, tern_pair_model *m)
     } else if (mdp_choice(p, &vdwtype_option)) {
         m->lj_mesh = (tern_lj_mesh_kind)mdp_choice(p, &lj_pme_comb_rule_option);
     }
+    m->dispersion = dispersion_flags(mdp_choice(p, &dispcorr_option), m->lj_modifier);
     MDP_REQUIRE(p, "rvdw-switch",
                 m->lj_modifier <= TERN_MODIFIER_SHIFT || m->lj_switch < m->lj_cutoff,
                 "rvdw-switch must be less than rvdw");

@@ -91,6 +91,18 @@ def test_forces_energies_and_dhdl_are_gromacss(mdrun, tmp_path, changes):
         np.testing.assert_allclose(ours["Pressure"], theirs["Pressure"], atol=10)
 
 
+@pytest.mark.parametrize(
+    ("start", "end"), [(0.88, 0.9), (0.89, 0.9), (0.7, 0.8), (0.831, 0.85), (0.87, 0.8911)]
+)
+def test_a_potential_switch_has_gromacss_pressure_correction(mdrun, tmp_path, start, end):
+    prepare(tmp_path, f"vdw-modifier=potential-switch; rvdw-switch={start}; rvdw={end}; nsteps=0")
+    peer(tmp_path, "-deffnm", "theirs", "-notunepme")
+    mdrun("-s", "run.tpr", "-deffnm", "ours")
+    ours, theirs = (energies(tmp_path, name)["Pres. DC"] for name in ("ours", "theirs"))
+    np.testing.assert_allclose(ours, theirs, 3e-4)
+    assert ("pressure is off by" in (tmp_path / "ours.log").read_text()) == (end - start < 0.05)
+
+
 def test_a_rerun_has_gromacss_differences(mdrun, tmp_path):
     prepare(tmp_path, f"{COUPLED}; couple-lambda1=none; nstxout=10")
     mdrun("-s", "run.tpr", "-deffnm", "first")
