@@ -60,8 +60,8 @@ enum tern_dispersion {
     TERN_DISPERSION_ENERGY = 1,    /**< Correct the energy. */
     TERN_DISPERSION_PRESSURE = 2,  /**< Correct the virial. */
     TERN_DISPERSION_REPULSION = 4, /**< Include C12 beside C6. */
-    /** With a potential switch, GROMACS's virial in place of the exact one. It is too small for a
-     *  narrow switch: by 1.5% for one of 0.02 nm. The readers of GROMACS's files set this. */
+    /** With a potential switch of 0.01 nm or more, GROMACS's virial in place of the exact one. That
+     *  is 1.5% too small for a switch of 0.02 nm. The readers of GROMACS's files set this. */
     TERN_DISPERSION_TABULATED = 8
 };
 

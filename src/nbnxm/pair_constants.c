@@ -347,14 +347,14 @@ static double missing_power(const tern_pair_model *model, int p, double *at_zero
 }
 
 /* GROMACS integrates a table with 500 points to the nm, whose last interval holds a tangent instead
- * of the potential. This is what that adds to the virial. The table cannot resolve a switch that
- * begins within that interval, and such a one stays exact. */
+ * of the potential. This is what that adds to the virial. A switch of under 0.01 nm stays exact,
+ * since the table's error there grows to the size of the whole correction. */
 static double table_virial(const tern_pair_model *model, int p)
 {
     const double rc = model->lj_cutoff, width = 0.002, nudge = 1e-7;
     const double end = width * floorf((float)rc * 500.0f), start = end - width;
     if (!(model->dispersion & TERN_DISPERSION_TABULATED) ||
-        model->lj_modifier != TERN_MODIFIER_POTENTIAL_SWITCH || model->lj_switch >= start)
+        model->lj_modifier != TERN_MODIFIER_POTENTIAL_SWITCH || rc - model->lj_switch < 0.00999)
         return 0.0;
     const double first = tern_pair_power(model, p, start), middle = 0.5 * (start + rc);
     const double force =

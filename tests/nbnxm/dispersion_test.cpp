@@ -105,6 +105,20 @@ TEST_P(Dispersion, ANarrowSwitchHasThePressureOfItsEnergy)
                 -1e-5 * energy);
 }
 
+TEST_P(Dispersion, ASwitchThatATableCannotResolveStaysExact)
+{
+    const System s = liquid(5, cube(2), 200);
+    tern_nbnxm_options o = list_options(TERN_COULOMB_CUTOFF, 0.9);
+    o.model.lj_modifier = TERN_MODIFIER_POTENTIAL_SWITCH;
+    for (const double width : {0.02, 0.009, 0.002}) {
+        o.model.lj_switch = 0.9 - width;
+        o.model.dispersion = TERN_DISPERSION_PRESSURE;
+        const double exact = Engine(ctx, s, o).compute().energies.virial[TERN_XX];
+        o.model.dispersion |= TERN_DISPERSION_TABULATED;
+        EXPECT_EQ(Engine(ctx, s, o).compute().energies.virial[TERN_XX] == exact, width < 0.01);
+    }
+}
+
 TEST_P(Dispersion, TakesWhatAMeshLeaves)
 {
     const System s = liquid(4, cube(2), 200);
