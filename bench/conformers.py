@@ -141,7 +141,7 @@ def nvmolkit(molecules: list[Mol], count: int = 100) -> None:
     EmbedMolecules(list(map(Chem.Mol, molecules)), how, 1)
     print(f"Tern: {np.median([rate(molecules, count, None) for _ in range(3)]):.0f} conformers/s")
     for precision, (size, batches), random in itertools.product(
-        ("SINGLE", "FULL"), ((500, 8), (1250, 8)), (False, True)
+        ("SINGLE", "FULL"), ((250, 16), (500, 8)), (False, True)
     ):
         hardware = HardwareOptions(CORES, batchSize=size, batchesPerGpu=batches)
         how.useRandomCoords, arithmetic = random, getattr(PrecisionMode, precision)

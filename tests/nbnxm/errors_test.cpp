@@ -45,7 +45,7 @@ TEST_P(PairErrors, BadModels)
 {
     EXPECT_TRUE(rejects("unknown", CHANGE(o.model.coulomb = tern_coulomb_kind(3))));
     EXPECT_TRUE(rejects("unknown", CHANGE(o.model.coulomb_modifier = TERN_MODIFIER_FORCE_SWITCH)));
-    EXPECT_TRUE(rejects("unknown", CHANGE(o.model.dispersion = 8)));
+    EXPECT_TRUE(rejects("unknown", CHANGE(o.model.dispersion = 16)));
     EXPECT_TRUE(rejects("Lennard-Jones (1.05)", CHANGE(o.model.lj_cutoff = 1.05)));
     EXPECT_TRUE(rejects("nan", CHANGE(o.model.coulomb_cutoff = NAN)));
     EXPECT_TRUE(rejects("switch at 1 nm", CHANGE(o.model.lj_modifier = TERN_MODIFIER_FORCE_SWITCH,
