@@ -73,11 +73,12 @@ def program(name):
 
 
 def call(folder, *words, fails=False, **environment):
-    """Returns what it said."""
+    """Returns what it said. gmx refuses an -ntomp that differs from OMP_NUM_THREADS."""
+    inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     done = subprocess.run(
         [str(word) for word in words],
         cwd=folder,
-        env=os.environ | {"GMX_MAXBACKUP": "-1"} | environment,
+        env=inherited | {"GMX_MAXBACKUP": "-1"} | environment,
         capture_output=True,
         text=True,
     )
