@@ -162,7 +162,7 @@ TERN_INLINE real team_combine_dot(team *t, real *d, real factor, const real *a, 
     real sum = 0;
     VECTORISED()
     EACH_ELEMENT (t, k) {
-        const real other = b[k], made = scale * fused(factor, a[k], d[k]);
+        const real other = TERN_ON_DEVICE ? b[k] : 0, made = scale * fused(factor, a[k], d[k]);
         d[k] = made;
         if (TERN_ON_DEVICE)
             sum = fused(made, other, sum);
