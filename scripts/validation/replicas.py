@@ -70,7 +70,7 @@ def hydration(lab: Lab) -> Findings:
     """Ethanol is decoupled from 346 waters in 11 windows, by one `-multidir` command in Tern and by
     a run for each in GROMACS, on the CPU. `gmx bar` reads both, without the first 10 ps. Each error
     must be under 0.5 kJ/mol."""
-    length = lab.length(150, 1000)
+    length = 1000 * lab.scale
     tprs = prepare(lab, "window", length, [{"init-lambda-state": k} for k in range(11)])
     runs = [Run(tpr, GROMACS, on_cpu=True) for tpr in tprs]
     lab.carry_out(runs)
